@@ -1,0 +1,25 @@
+/* UTF-8, and making users' text safe to show in a terminal. */
+#pragma once
+
+#include "faultline/base/text.h"
+
+#define FL_BAD_BYTE (-1)
+/* Takes one character off a non-empty span. An invalid sequence gives FL_BAD_BYTE and takes one byte. */
+int32_t fl_utf8_next(fl_span *rest);
+bool fl_utf8_valid(fl_span text);
+void fl_buf_add_utf8(fl_buf *buf, uint32_t character);
+
+/* The size of the colour or erase-in-line sequence that `text` starts with, or 0. */
+size_t fl_colour_code_size(fl_span text);
+/* Appends `text` without those sequences. */
+void fl_buf_add_uncoloured(fl_buf *buf, fl_span text);
+
+enum fl_safe_flags {
+	FL_SAFE_LINES = 1, /* line feeds stay; otherwise they show as ^J */
+	FL_SAFE_ASCII = 2, /* other characters show as \u65e5 */
+};
+/*
+ * Appends `text` so that no terminal acts on it: colour codes are dropped, C0 controls but tab show as ^[, C1 and
+ * bidirectional controls as <U+202E>, and bytes that are not UTF-8 as \xff.
+ */
+void fl_buf_add_safe(fl_buf *buf, fl_span text, unsigned flags);

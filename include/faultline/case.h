@@ -1,0 +1,96 @@
+/*
+ * One investigation. A case holds the newest evidence of each kind. Evidence is immutable and reference-counted: a verb
+ * on any thread puts a new snapshot whenever it knows more, and readers keep the one they took for as long as they
+ * like. All functions here are thread-safe.
+ */
+#pragma once
+
+#include "faultline/clue.h"
+#include "faultline/project.h"
+
+enum fl_kind {
+	FL_TRACES,
+	FL_TIMELINE,
+	FL_TEST_RUN,
+	FL_RANKING,
+	FL_STAGES,
+	FL_BISECTION,
+	FL_REDUCTION,
+	FL_DIAGNOSIS,
+	FL_SLICE,
+	FL_VERIFICATION,
+	FL_ENVIRONMENT,
+	FL_NOTEBOOK,
+	FL_KIND_COUNT,
+};
+
+/* What the case needs to know of one kind; each is defined in src/case/evidence/. Only `clues` may be NULL. */
+struct fl_evidence_type {
+	const char *name;  /* its key in the case file and the JSON report: never change it */
+	const char *title; /* its heading in a report */
+	void (*free)(void *data);
+	/* The stored form. Whatever a release has saved must load in every later one. */
+	json_t *(*save)(const void *data);
+	/* `saved` may be damaged or from a stranger: check it. Runs no command; may read files and take long. */
+	fl_error *(*load)(void **out, fl_task *task, fl_project *project, const json_t *saved);
+	/* The answer as --json prints it. */
+	json_t *(*json)(const void *data);
+	/* The answer as plain lines. Users' text goes in raw: whoever shows it makes it safe. */
+	void (*text)(const void *data, fl_buf *out);
+	/* The finding in one line with no line feed, for the top of the screen and the list of cases. */
+	void (*headline)(const void *data, fl_buf *out);
+	void (*clues)(const void *data, fl_clues *out);
+};
+extern const struct fl_evidence_type fl_traces_evidence, fl_timeline_evidence, fl_test_run_evidence,
+	fl_ranking_evidence, fl_stages_evidence, fl_bisection_evidence, fl_reduction_evidence, fl_diagnosis_evidence,
+	fl_slice_evidence, fl_verification_evidence, fl_environment_evidence, fl_notebook_evidence;
+const struct fl_evidence_type *fl_evidence_type_of(enum fl_kind kind);
+
+typedef struct fl_evidence fl_evidence;
+/* The analysis's own result; NULL for NULL. */
+const void *fl_evidence_data(const fl_evidence *evidence);
+enum fl_kind fl_evidence_kind(const fl_evidence *evidence);
+/* Rises with every put into the case, so it orders evidence and shows change; 0 for NULL. */
+uint64_t fl_evidence_serial(const fl_evidence *evidence);
+/* True if it came from a saved case: a command in it may run only after the user has seen it. */
+bool fl_evidence_restored(const fl_evidence *evidence);
+/* Appends the files that its clues name and that have changed since it was put. Reads those files. */
+void fl_evidence_stale_files(const fl_evidence *evidence, const fl_project *project, fl_strings *out);
+/* Another reference, or dropping one. NULL is allowed. */
+fl_evidence *fl_evidence_ref(fl_evidence *evidence);
+void fl_evidence_free(fl_evidence *evidence);
+FL_DEFINE_AUTO(fl_evidence)
+
+typedef struct fl_case fl_case;
+
+/* An empty case, in memory only. The project must outlive it. */
+FL_NONNULL_RESULT fl_case *fl_case_new(fl_project *project);
+void fl_case_free(fl_case *c);
+FL_DEFINE_AUTO(fl_case)
+fl_project *fl_case_project(const fl_case *c);
+/* Calls `changed` after each put, on the thread that put. Set it before any other thread has the case. */
+void fl_case_watch(fl_case *c, void (*changed)(void *user), void *user);
+
+/* A reference to the newest evidence of a kind, or NULL: `FL_AUTO(fl_evidence) *traces = fl_case_get(c, FL_TRACES);`. */
+fl_evidence *fl_case_get(fl_case *c, enum fl_kind kind);
+/* Takes `data` as the newest of its kind, and saves it before returning if the case is kept. NULL clears the kind. */
+void fl_case_put(fl_case *c, fl_task *task, enum fl_kind kind, void *data);
+/* The same without saving, for work in progress. */
+void fl_case_preview(fl_case *c, enum fl_kind kind, void *data);
+/* Appends the clues of all evidence. */
+void fl_case_clues(fl_case *c, fl_clues *out);
+
+/* The last command line that was run into the case (a verb and its arguments), and the last of a given verb. */
+void fl_case_remember(fl_case *c, fl_task *task, const char *const *words);
+/* Appends those words; false if there are none. `verb` may be NULL. *restored, if given, is as fl_evidence_restored. */
+bool fl_case_recall(fl_case *c, const char *verb, fl_strings *words, bool *restored);
+
+/* From now on, saves the case under .faultline/. If that fails the task gets a note, and the case stays in memory. */
+void fl_case_keep(fl_case *c, fl_task *task);
+/*
+ * Makes this the project's last saved case (or the one with that `name`), and loads the kinds in the bit mask that it
+ * does not hold yet. *found is false if the project has none. Runs no command.
+ */
+#define FL_KIND_BIT(kind) (1U << (kind))
+#define FL_ALL_KINDS (FL_KIND_BIT(FL_KIND_COUNT) - 1)
+FL_MUST_USE fl_error *fl_case_reopen(fl_case *c, fl_task *task, const char *name, unsigned kinds, bool *found);
