@@ -1,0 +1,143 @@
+/*
+ * Cause chains from any text. A scanner takes files and texts, finds every stack trace in them, and groups the
+ * instances of each failure:
+ *
+ *     FL_AUTO(fl_trace_scanner) *scanner = fl_trace_scanner_new(task, project, NULL);
+ *     FL_TRY(fl_trace_scan_text(scanner, &(struct fl_trace_origin){.test = test->id}, fl_span_of(test->failure)));
+ *     FL_AUTO(fl_traces) *traces = fl_trace_scanner_finish(scanner);
+ *     if (traces->all.count)
+ *         fl_case_put(c, task, FL_TRACES, FL_TAKE(traces));
+ */
+#pragma once
+
+#include "faultline/project.h"
+
+/* The most lines and bytes of one trace, and the most distinct traces in one result. Past them is FL_ELIMIT. */
+#define FL_TRACE_LINE_LIMIT ((size_t)1000000)
+#define FL_TRACE_BYTE_LIMIT ((size_t)256 << 20)
+#define FL_TRACE_GROUP_LIMIT ((size_t)100000)
+/* What is kept: the bytes of a message or a value, and the instances of a group (all are counted). */
+#define FL_TRACE_TEXT_KEPT ((size_t)8192)
+#define FL_TRACE_INSTANCES_KEPT ((size_t)1000)
+
+#define FL_TRACE_NO_TIME INT64_MIN
+
+struct fl_variable {
+	const char *name;
+	const char *value;
+};
+
+/* Any of the strings may be NULL. */
+struct fl_frame {
+	const char *file; /* relative to the project if `in_project`, else as printed */
+	const char *function;
+	const char *source; /* the line of code that the trace quotes */
+	const struct fl_variable *locals;
+	uint32_t local_count;
+	uint32_t line;     /* 0 if unknown */
+	uint32_t repeats;  /* how many times in a row it ran, alone or as part of a cycle; at least 1 */
+	uint32_t cycle;    /* on the first frame of a repeated cycle, its length in frames; else 0 */
+	uint32_t moved_to; /* if `moved`, the nearest line that holds `source` now, or 0 */
+	bool app;          /* the application's own code; such a frame has a file and a line */
+	bool in_project;
+	bool moved; /* the project's file no longer has `source` at `line` */
+};
+
+/* What a link is to the one it hangs from. */
+enum fl_relation {
+	FL_LINK_OUTERMOST,
+	FL_LINK_CAUSE,
+	FL_LINK_CONTEXT, /* it was being handled when the other was raised */
+	FL_LINK_MEMBER,  /* of an exception group */
+	FL_LINK_SUPPRESSED,
+	FL_LINK_THREAD,  /* another thread or goroutine; `message` names it */
+	FL_LINK_RELATED, /* another stack of the report, such as where memory was freed; `message` says which */
+	FL_RELATION_COUNT,
+};
+
+/* One exception, or one more stack. */
+struct fl_link {
+	enum fl_relation relation;
+	uint32_t depth;          /* 0 on the cause chain; a side branch is one deeper than the link it hangs from */
+	const char *type;        /* NULL if the text gives none */
+	const char *message;     /* "" if there is none; it may have several lines */
+	struct fl_frame *frames; /* innermost first */
+	size_t frame_count;
+	size_t omitted; /* frames that the text leaves out and that were not restored */
+};
+
+enum fl_failure_class { FL_CLASS_UNKNOWN, FL_CLASS_CRASH, FL_CLASS_WRONG_OUTPUT, FL_CLASS_IO_FAILURE, FL_CLASS_COUNT };
+
+/* One appearance of a failure. */
+struct fl_trace_instance {
+	const char *input;   /* the name of the file or text; may be NULL */
+	size_t line;         /* where the trace starts in it */
+	int64_t time;        /* nanoseconds since 1970 in UTC, or FL_TRACE_NO_TIME */
+	const char *request; /* may be NULL */
+	const char *message; /* the first line of its root cause's message */
+	uint32_t fault_line;
+};
+
+/* One failure. The links are those of its first instance. */
+struct fl_trace {
+	const char *language;
+	const char *test; /* the test that failed, or NULL */
+	enum fl_failure_class class;
+	bool truncated; /* the text starts or ends inside the trace */
+	/* A tree in reading order: each link is followed by its side branches, and then by its own cause. */
+	struct fl_link *links;
+	size_t link_count;
+	const struct fl_link *root_cause; /* the last link of depth 0 */
+	const struct fl_frame *fault;     /* NULL if the chain has no application frame */
+	const struct fl_frame *boundary; /* the library frame that the fault called, else the one that called in; or NULL */
+	size_t count;
+	int64_t first_time, last_time; /* over all instances; FL_TRACE_NO_TIME if none has a time */
+	FL_VEC(struct fl_trace_instance) instances;
+};
+
+/* The data of FL_TRACES evidence. It owns everything that it points to. */
+typedef struct fl_traces {
+	FL_VEC(struct fl_trace) all; /* in order of first appearance */
+	fl_names strings;
+	fl_arena arena;
+} fl_traces;
+
+void fl_traces_free(fl_traces *traces);
+FL_DEFINE_AUTO(fl_traces)
+
+/* One thread at a time may use a scanner. */
+typedef struct fl_trace_scanner fl_trace_scanner;
+
+/*
+ * `task` and `project` must outlive the scanner; either may be NULL. `app` is NULL or a NULL-terminated list of path or
+ * package prefixes: if there are any, exactly the frames under them are the application.
+ */
+FL_NONNULL_RESULT fl_trace_scanner *fl_trace_scanner_new(fl_task *task, fl_project *project, const char *const *app);
+void fl_trace_scanner_free(fl_trace_scanner *scanner);
+FL_DEFINE_AUTO(fl_trace_scanner)
+
+/* Where a text in memory comes from. Every field is optional. */
+struct fl_trace_origin {
+	const char *input; /* a file's name, or a label such as "stage clean" */
+	size_t line;       /* the number of the text's first line in it; 0 counts as 1 */
+	const char *test;  /* the test whose failure the text is */
+};
+
+/* Each adds the traces of one input. After an error, what was found before it is kept. `path` may be "-". */
+FL_MUST_USE fl_error *fl_trace_scan_file(fl_trace_scanner *scanner, const char *path);
+FL_MUST_USE fl_error *fl_trace_scan_text(fl_trace_scanner *scanner, const struct fl_trace_origin *origin, fl_span text);
+/* Hands over what was found, which may be nothing, and leaves the scanner empty. */
+FL_NONNULL_RESULT fl_traces *fl_trace_scanner_finish(fl_trace_scanner *scanner);
+
+/* The stored form, and back. */
+json_t *fl_traces_save(const fl_traces *traces);
+FL_MUST_USE fl_error *fl_traces_load(fl_traces **out, const json_t *saved);
+
+/* "crash", "wrong_output", "io_failure" or "unknown". */
+const char *fl_failure_class_name(enum fl_failure_class class);
+/* The technique to try next on a failure of that class, as a sentence. */
+const char *fl_failure_class_advice(enum fl_failure_class class);
+/* "outermost", "cause", "context", "member", "suppressed", "thread" or "related". */
+const char *fl_relation_name(enum fl_relation relation);
+/* Appends "KeyError: 'ch'": the type and the first line of the message. */
+void fl_link_describe(const struct fl_link *link, fl_buf *out);
