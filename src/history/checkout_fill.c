@@ -1,0 +1,130 @@
+/* Bringing a folder to a commit: the repository's own files, then each submodule's in the same way. */
+#include "checkout_private.h"
+
+#define SUBMODULE_DEPTH_LIMIT 16
+
+/* One repository's share of a checkout. */
+struct layer {
+	fl_checkout *checkout;
+	fl_repo *repo;
+	const char *folder;
+	unsigned depth;
+};
+
+static fl_error *fill_layer(const struct layer *layer, const char *commit);
+
+/* A file of ours about one folder of the checkout. */
+static char *state_path(const fl_checkout *checkout, const char *folder, const char *kind)
+{
+	fl_digest digest = fl_digest_of(fl_span_of(fl_path_below(checkout->top, folder)));
+	return fl_format("%s/%.16s.%s", checkout->place, digest.hex, kind);
+}
+
+static fl_error *check_out_worktree(const struct layer *layer, const char *commit)
+{
+	FL_AUTO_FREE char *link = fl_path_join(layer->folder, ".git");
+	if (!fl_path_exists(link))
+		FL_TRY(fl_git(layer->repo, NULL,
+		              FL_ARGV("worktree", "add", "--force", "--detach", "--no-checkout", layer->folder, commit), NULL,
+		              NULL));
+	return fl_git(layer->repo, NULL,
+	              FL_ARGV("-C", layer->folder, "-c", "core.sparseCheckout=false", "checkout", "--quiet", "--force",
+	                      "--no-recurse-submodules", "--detach", commit),
+	              NULL, NULL);
+}
+
+void fl_checkout_leave_worktree(fl_checkout *checkout)
+{
+	checkout->repo->task = NULL; /* this must happen after a cancel too */
+	fl_error_free(
+		fl_git(checkout->repo, NULL, FL_ARGV("worktree", "remove", "--force", "--force", checkout->top), NULL, NULL));
+}
+
+/* The submodule's repository in the user's tree, or the one that git keeps of a submodule that has been removed. */
+static fl_repo *find_submodule(const fl_repo *parent, const char *path)
+{
+	FL_AUTO_FREE char *present = fl_path_join(parent->top, path);
+	FL_AUTO_FREE char *link = fl_path_join(present, ".git");
+	FL_AUTO_FREE char *kept = fl_format("%s/modules/%s", parent->git_folder, path);
+	fl_repo *repo = NULL;
+	if (fl_path_exists(link) || fl_path_is_folder(kept))
+		fl_error_free(fl_repo_open(&repo, parent->task, fl_path_exists(link) ? present : kept));
+	return repo;
+}
+
+static fl_error *fill_submodule(const struct layer *parent, const struct fl_tree_change *entry)
+{
+	FL_AUTO(fl_repo) *repo = find_submodule(parent->repo, entry->path);
+	FL_AUTO_FREE char *users = fl_path_join(parent->repo->top, entry->path);
+	if (!repo && fl_path_is_folder(users)) {
+		fl_task_note(parent->repo->task, "submodule %s is not initialised in your tree, so it is left empty",
+		             entry->path);
+		return NULL;
+	}
+	fl_commit_id id = {0};
+	if (repo)
+		FL_TRY(repo->backend->resolve(repo, entry->target.hex, &id));
+	if (!id.hex[0])
+		return fl_error_new(
+			FL_EINPUT, "submodule %s: its commit %.12s is not on this machine; try: git fetch --recurse-submodules",
+			entry->path, entry->target.hex);
+	if (parent->depth >= SUBMODULE_DEPTH_LIMIT)
+		return fl_error_new(FL_ELIMIT, "submodule %s: submodules nest more than %d deep", entry->path,
+		                    SUBMODULE_DEPTH_LIMIT);
+	FL_AUTO_FREE char *folder = fl_path_join(parent->folder, entry->path);
+	FL_TRY(fl_folder_make(folder));
+	return fill_layer(&(struct layer){parent->checkout, repo, folder, parent->depth + 1}, id.hex);
+}
+
+static fl_error *fill_submodules(const struct layer *layer, const char *commit)
+{
+	FL_AUTO_FREE char *list = fl_path_join(layer->folder, ".gitmodules");
+	FL_SCOPED(fl_tree_changes) entries = {0};
+	if (fl_path_exists(list))
+		FL_TRY(layer->repo->backend->changes(layer->repo, "", commit, &entries));
+	FL_EACH (entry, entries.all)
+		if (entry->new_mode == FL_MODE_SUBMODULE)
+			FL_TRY(fill_submodule(layer, entry));
+	return NULL;
+}
+
+/* Neither git nor libgit2 removes these, and a test could use them in place of the commit's own files. */
+static fl_error *drop_leftovers(const struct layer *layer, const char *from, const char *to)
+{
+	FL_SCOPED(fl_tree_changes) changes = {0};
+	FL_TRY(layer->repo->backend->changes(layer->repo, from, to, &changes));
+	FL_EACH (change, changes.all) {
+		FL_AUTO_FREE char *path = fl_path_join(layer->folder, change->path);
+		const char *below = fl_path_below(layer->checkout->top, path);
+		if (below && change->old_mode == FL_MODE_SUBMODULE && change->new_mode != FL_MODE_SUBMODULE)
+			FL_TRY(fl_checkout_write(layer->checkout, below, 0, FL_SPAN("")));
+		fl_forget_bytecode(path);
+	}
+	return NULL;
+}
+
+static fl_error *fill_layer(const struct layer *layer, const char *commit)
+{
+	FL_AUTO_FREE char *marker = state_path(layer->checkout, layer->folder, "commit");
+	FL_AUTO_FREE char *index = state_path(layer->checkout, layer->folder, "index");
+	FL_AUTO_FREE char *lock = state_path(layer->checkout, layer->folder, "index.lock");
+	FL_SCOPED(fl_buf) previous = {0};
+	fl_commit_id from = {0};
+	fl_tree_remove(lock); /* left by a kill */
+	fl_error_free(fl_file_read(marker, sizeof from.hex, &previous));
+	if (previous.size && previous.data[0] != '-')
+		FL_TRY(layer->repo->backend->resolve(layer->repo, fl_buf_str(&previous), &from));
+	if (from.hex[0])
+		FL_TRY(drop_leftovers(layer, from.hex, commit));
+	if (layer->checkout->worktree && layer->depth == 0)
+		FL_TRY(check_out_worktree(layer, commit));
+	else
+		FL_TRY(layer->repo->backend->check_out(layer->repo, commit, layer->folder, index));
+	FL_TRY(fl_file_write(marker, fl_span_of(commit)));
+	return fill_submodules(layer, commit);
+}
+
+fl_error *fl_checkout_fill(fl_checkout *checkout, const char *commit)
+{
+	return fill_layer(&(struct layer){checkout, checkout->repo, checkout->top, 0}, commit);
+}

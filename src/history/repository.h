@@ -1,0 +1,73 @@
+/* What the rest of the module asks of a repository, and the two back ends that answer. */
+#pragma once
+
+#include "faultline/checkout.h"
+
+#define FL_MODE_FILE 0100644U
+#define FL_MODE_PROGRAM 0100755U
+#define FL_MODE_LINK 0120000U
+#define FL_MODE_SUBMODULE 0160000U
+
+/* `FL_SCOPED(fl_commit_facts) facts = {0};` */
+typedef struct fl_commit_facts {
+	char *subject;
+	char *author;
+	int64_t time;
+	fl_commit_id parent; /* the first */
+} fl_commit_facts;
+void fl_commit_facts_free(fl_commit_facts *facts);
+
+/* Paths that differ between two trees. A mode is 0 where the path is absent. */
+typedef struct fl_tree_changes {
+	FL_VEC(struct fl_tree_change {
+		const char *path;
+		unsigned old_mode;
+		unsigned new_mode;
+		fl_commit_id target; /* where a submodule now points */
+	}) all;
+	fl_arena arena;
+} fl_tree_changes;
+void fl_tree_changes_free(fl_tree_changes *changes);
+
+/* Commits are full ids. An empty `from` is the empty tree, and an empty `hidden` hides nothing. */
+struct fl_repo_backend {
+	/* Leaves *out empty if there is no such commit. */
+	fl_error *(*resolve)(fl_repo *repo, const char *revision, fl_commit_id *out);
+	fl_error *(*describe)(fl_repo *repo, const char *commit, fl_commit_facts *out);
+	/* Appends a line "COMMIT PARENT..." for each ancestor of `tip` that is none of `hidden`, parents first. */
+	fl_error *(*list)(fl_repo *repo, const char *tip, const char *hidden, fl_buf *out);
+	fl_error *(*merge_bases)(fl_repo *repo, const char *one, const char *other, fl_strings *out);
+	fl_error *(*changes)(fl_repo *repo, const char *from, const char *to, fl_tree_changes *out);
+	fl_error *(*patch)(fl_repo *repo, const char *from, const char *to, fl_buf *out);
+	/* Makes `folder` hold the commit's files, tracking them in the index file `index`. */
+	fl_error *(*check_out)(fl_repo *repo, const char *commit, const char *folder, const char *index);
+};
+extern const struct fl_repo_backend fl_libgit2_backend, fl_git_backend;
+
+struct fl_repo {
+	const struct fl_repo_backend *backend;
+	fl_task *task;
+	char *top;
+	char *git_folder;
+	struct git_repository *handle; /* NULL if libgit2 cannot open it */
+	bool shallow;
+	bool partial;
+	bool filtered; /* files pass through filters, such as LFS, that libgit2 would silently leave out */
+};
+
+/* Runs `git ARGUMENTS` in the top folder, with `env` (which may be NULL) added. Failing is an error unless `status` is
+ * set. */
+FL_MUST_USE fl_error *fl_git(fl_repo *repo, const char *const *env, const char *const *arguments, fl_buf *output,
+                             int *status);
+/* The last libgit2 error, after `action`. */
+FL_NONNULL_RESULT fl_error *fl_libgit2_error(const char *action);
+fl_commit_id fl_commit_id_of(fl_span hex);
+
+enum fl_work_files {
+	FL_FILES_PRESENT,   /* tracked and untracked */
+	FL_FILES_UNTRACKED, /* but not ignored */
+	FL_FILES_IGNORED,   /* a folder that is ignored whole is listed as one */
+	FL_FILES_CHANGED,   /* tracked files that may differ from HEAD */
+};
+/* Appends paths in the user's work tree, from its top. */
+FL_MUST_USE fl_error *fl_repo_work_files(fl_repo *repo, enum fl_work_files which, fl_strings *out);
