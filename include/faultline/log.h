@@ -1,0 +1,235 @@
+/*
+ * Logs: any files to entries, the entries merged by time, their requests and templates, and where a request left the
+ * path of the healthy ones. A timeline is an immutable, reference-counted snapshot that any thread may read. It holds
+ * an index, not the text, which is read back from the files on demand.
+ */
+#pragma once
+
+#include "faultline/base.h"
+#include "faultline/base/stamp.h"
+
+/* One line, with no file around it. */
+
+enum fl_level {
+	FL_LEVEL_NONE,
+	FL_LEVEL_TRACE,
+	FL_LEVEL_DEBUG,
+	FL_LEVEL_INFO,
+	FL_LEVEL_WARN,
+	FL_LEVEL_ERROR,
+	FL_LEVEL_FATAL,
+	FL_LEVEL_COUNT,
+};
+/* "trace" to "fatal"; NULL for none. */
+const char *fl_level_name(enum fl_level level);
+/* Of any usual spelling, in any case: "WARNING", "ERR", "severe". */
+enum fl_level fl_level_of_word(fl_span word);
+
+struct fl_log_line {
+	struct fl_stamp stamp; /* its form is FL_STAMP_NONE without one */
+	enum fl_level level;
+	fl_span request; /* in the line; empty without one */
+	fl_span message; /* in the line: what follows the header, or a JSON or logfmt line's message, still escaped */
+	bool structured; /* JSON or logfmt */
+};
+/* Reads a text, JSON or logfmt line whose envelopes are off. True if it has a time or a level, as an entry would. */
+bool fl_log_line_read(fl_span line, struct fl_log_line *out);
+/* The instant of a stamp that has a year, else FL_NO_TIME. One with no zone is in `zone`, or in UTC if that is NULL. */
+int64_t fl_log_instant(const struct fl_stamp *stamp, const fl_zone *zone);
+
+/* Building a timeline. */
+
+typedef struct fl_timeline fl_timeline;
+/* Another reference, or dropping one. NULL is allowed. */
+fl_timeline *fl_timeline_ref(const fl_timeline *timeline);
+void fl_timeline_free(fl_timeline *timeline);
+FL_DEFINE_AUTO(fl_timeline)
+
+struct fl_log_input {
+	const char *name; /* as shown */
+	const char *path; /* a file, a folder, a pipe or "-"; NULL for a text in memory */
+	fl_span text;
+};
+/* A timeline of texts in memory, which are copied. It can be put into a case as FL_TIMELINE. */
+FL_MUST_USE fl_error *fl_timeline_of_texts(fl_timeline **out, fl_task *task, const struct fl_log_input *texts,
+                                           size_t count);
+
+/* What overrides detection. All zeroes overrides nothing. */
+struct fl_log_options {
+	const char *zone; /* of times that name none */
+	int year;         /* of a file's first entry, where it names none */
+	enum fl_date_order date_order;
+	const char *const *offsets; /* "FILE=+2.5s"; ended by NULL */
+	const char *request_like;   /* IDs are the tokens that look like this one */
+	bool timed_only;            /* leave out, silently, inputs that are not logs with times */
+};
+
+struct fl_log_plan {
+	const struct fl_log_input *inputs;
+	size_t input_count;
+	struct fl_log_options options;
+	const fl_ini *settings; /* its [log] sections apply; may be NULL */
+	/* A shortcut: parts of files without this ID may go unread, so the timeline is good only for finding it. */
+	const char *only_request;
+	bool follow; /* until the task is cancelled, or `watch` says stop, or every input was a pipe and has ended */
+	/* Optional: gets each snapshot, borrowed, as it is made. False stops the work. */
+	bool (*watch)(void *user, const fl_timeline *snapshot);
+	bool watch_partial; /* `watch` also gets snapshots while what is already there is being indexed */
+	void *user;
+};
+/* After a cancel, *out is what was indexed, if anything was; that is an error unless the plan was to follow. */
+FL_MUST_USE fl_error *fl_timeline_load(fl_timeline **out, fl_task *task, const struct fl_log_plan *plan);
+
+/* What a timeline holds. Positions count its entries in time order, from 0. */
+
+struct fl_log_file {
+	const char *name;
+	const char *path;   /* absolute; NULL if the text came from a pipe or from memory */
+	const char *layout; /* "text", "json", "logfmt" or "table" */
+	const char *guess;  /* what was assumed about its dates; or NULL */
+	size_t entries;
+	size_t banner_lines; /* before the first entry */
+	uint64_t bytes;      /* that were indexed */
+};
+
+struct fl_log_template {
+	const char *text; /* with <*> for what varies */
+	size_t count;
+};
+
+#define FL_HISTOGRAM_BINS 512
+struct fl_log_overview {
+	size_t entries;
+	size_t levels[FL_LEVEL_COUNT];
+	size_t first_error;            /* a position, or FL_NONE */
+	int64_t first_time, last_time; /* FL_NO_TIME if no entry has one */
+	const struct fl_log_file *files;
+	size_t file_count;
+	const struct fl_log_template *templates; /* by number */
+	size_t template_count;
+	uint64_t bytes_done, bytes_known; /* equal once all that is there was indexed */
+	bool following;
+	uint64_t lineage; /* equal for snapshots in which an entry's `serial` means the same */
+	struct fl_log_options options;
+};
+const struct fl_log_overview *fl_timeline_overview(const fl_timeline *timeline);
+
+/* What the index knows of an entry, without reading it. */
+struct fl_log_mark {
+	int64_t time;
+	uint32_t serial; /* entries are numbered as they are indexed */
+	uint32_t file, line, template;
+	enum fl_level level;
+	uint64_t request; /* a hash of its ID; 0 without one */
+};
+struct fl_log_mark fl_timeline_mark(const fl_timeline *timeline, size_t position);
+/* The first position whose time is not before `time`. */
+size_t fl_timeline_seek(const fl_timeline *timeline, int64_t time);
+/* The position of the entry with that serial, or of the one that holds a line of a file; else FL_NONE. */
+size_t fl_timeline_find(const fl_timeline *timeline, uint32_t serial);
+size_t fl_timeline_find_line(const fl_timeline *timeline, size_t file, uint32_t line);
+/* Appends the lines before a file's first entry, or all of its text that was indexed. */
+void fl_timeline_banner(const fl_timeline *timeline, size_t file, fl_buf *out);
+void fl_timeline_file_text(const fl_timeline *timeline, size_t file, fl_buf *out);
+
+/* An entry read back. Its spans are valid until the reader's next use. */
+struct fl_log_entry {
+	struct fl_log_mark mark;
+	const char *file;
+	fl_span text;    /* all its lines, without envelopes and colours; users' raw bytes */
+	fl_span message; /* the first line without its header, or the message field */
+	fl_span writer;  /* the service or program that an envelope names; may be empty */
+	fl_span request; /* may be empty */
+	size_t lines;
+	bool structured; /* it has named fields beyond its message */
+	bool gone;       /* the file no longer holds it */
+};
+struct fl_log_field {
+	fl_span name, value;
+};
+
+/* Reads entries back, for one thread. It keeps a reference to the timeline. */
+typedef struct fl_log_reader fl_log_reader;
+FL_NONNULL_RESULT fl_log_reader *fl_log_reader_new(const fl_timeline *timeline);
+void fl_log_reader_free(fl_log_reader *reader);
+FL_DEFINE_AUTO(fl_log_reader)
+FL_NONNULL_RESULT const struct fl_log_entry *fl_log_read(fl_log_reader *reader, size_t position);
+/* The fields of the entry just read, unescaped, with nested names joined by dots. Returns how many. */
+size_t fl_log_fields(fl_log_reader *reader, const struct fl_log_field **fields);
+
+/* Questions. Asking one gives a new timeline that shares the index and holds the answer. */
+
+enum fl_log_view { FL_VIEW_ENTRIES, FL_VIEW_DIVERGENCE, FL_VIEW_SUMMARY, FL_VIEW_FAILING };
+
+/* All zeroes asks for every entry. */
+struct fl_log_question {
+	enum fl_log_view view;
+	const char *request; /* as a whole token anywhere in an entry; for a divergence, NULL is the first error's */
+	enum fl_level level; /* that or worse */
+	const char *grep;
+	bool has_since, has_until;
+	int64_t since, until; /* both included */
+	int64_t around_error; /* nanoseconds on either side of the first error that passes the other filters */
+};
+
+/* One thing that healthy requests did at a point. */
+struct fl_log_expectation {
+	const char *text; /* a template; NULL where they ended */
+	size_t count;
+};
+
+enum fl_divergence_verdict {
+	FL_NO_REQUEST,     /* none was named and no error has one, or no entry has the one named */
+	FL_NO_HEALTHY,     /* there is nothing to compare with */
+	FL_STAYED_ON_PATH, /* healthy requests did all that it did */
+	FL_DIVERGED,
+	FL_STOPPED_EARLY, /* it ends where healthy requests go on */
+};
+
+struct fl_log_divergence {
+	enum fl_divergence_verdict verdict;
+	const char *request;
+	size_t last_common, first_divergent;       /* positions, or FL_NONE */
+	size_t healthy;                            /* requests compared with */
+	const struct fl_log_expectation *expected; /* commonest first */
+	size_t expected_count;
+};
+
+struct fl_log_failure {
+	const char *request;
+	size_t first_error; /* a position */
+	size_t errors, entries;
+};
+
+struct fl_log_answer {
+	struct fl_log_question question;
+	size_t rows; /* entries that pass the filters */
+	bool filtered;
+	struct fl_log_divergence divergence;   /* for FL_VIEW_DIVERGENCE */
+	const struct fl_log_failure *failures; /* for FL_VIEW_FAILING, by time */
+	size_t failure_count;
+	/* The rows' levels over equal spans of time, from the first row's to the last's. */
+	uint32_t histogram[FL_HISTOGRAM_BINS][FL_LEVEL_COUNT];
+	int64_t first_time, last_time;
+};
+
+FL_MUST_USE fl_error *fl_timeline_ask(fl_timeline **out, fl_task *task, const fl_timeline *timeline,
+                                      const struct fl_log_question *question);
+const struct fl_log_answer *fl_timeline_answer(const fl_timeline *timeline);
+/* A row's position; and the first row at or after a position. */
+size_t fl_timeline_row(const fl_timeline *timeline, size_t row);
+size_t fl_timeline_row_from(const fl_timeline *timeline, size_t position);
+
+/* The logging calls in a project's source, for finding the one that wrote an entry. Immutable once scanned. */
+
+typedef struct fl_log_calls fl_log_calls;
+/* `files` are relative to `root`; those that are not source code are passed over. */
+FL_NONNULL_RESULT fl_log_calls *fl_log_calls_scan(fl_task *task, const char *root, const fl_strings *files);
+fl_log_calls *fl_log_calls_ref(const fl_log_calls *calls);
+void fl_log_calls_free(fl_log_calls *calls);
+FL_DEFINE_AUTO(fl_log_calls)
+/* A timeline with the same answer, that also knows the calls. */
+FL_NONNULL_RESULT fl_timeline *fl_timeline_with_calls(const fl_timeline *timeline, const fl_log_calls *calls);
+/* False if the timeline knows no calls, or none fits. *file is relative to the root, and borrowed from the timeline. */
+bool fl_timeline_call_of(const fl_timeline *timeline, const struct fl_log_entry *entry, const char **file,
+                         uint32_t *line);

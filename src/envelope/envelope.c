@@ -1,0 +1,195 @@
+/* Peeling a line layer by layer, and the wrappers that are plain prefixes. */
+#include "wrappers.h"
+
+enum { MOST_LAYERS = 8, LONGEST_NAME = 200 };
+
+void fl_peeler_free(fl_peeler *peeler)
+{
+	for (size_t i = 0; i < FL_COUNT(peeler->layers); i++)
+		fl_buf_free(&peeler->layers[i]);
+}
+
+static bool peel_colour(struct fl_envelope *out, fl_buf *scratch)
+{
+	if (!memchr(out->payload.data, '\033', out->payload.size))
+		return false;
+	fl_buf_add_uncoloured(scratch, out->payload);
+	if (scratch->size == out->payload.size)
+		return false;
+	out->payload = fl_buf_span(scratch);
+	return true;
+}
+
+/* The size of a stamp such as 2025-03-14T09:15:00Z at the start, or 0. */
+static size_t machine_stamp(fl_span text, struct fl_stamp *stamp)
+{
+	if (fl_span_at(text, 4) != '-' || fl_span_at(text, 10) != 'T')
+		return 0;
+	const char *blank = memchr(text.data, ' ', FL_MIN(text.size, 48));
+	return fl_stamp_read(blank ? fl_span_between(text.data, blank) : text, stamp);
+}
+
+/* Steps over the one blank that ends a prefix; editors trim it from empty lines. */
+static bool eat_gap(fl_span *rest)
+{
+	return rest->size == 0 || fl_span_eat(rest, " ");
+}
+
+static bool peel_cri(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
+{
+	struct fl_stamp stamp;
+	size_t size = machine_stamp(out->payload, &stamp);
+	fl_span rest = fl_span_from(out->payload, size), channel = fl_span_head(rest, 8);
+	if (!size || !(fl_span_eat(&rest, " stdout ") || fl_span_eat(&rest, " stderr ")))
+		return false;
+	bool partial = fl_span_eat(&rest, "P");
+	if (!(partial || fl_span_eat(&rest, "F")) || !eat_gap(&rest))
+		return false;
+	fl_envelope_join_stream(out, channel);
+	out->stamp = stamp;
+	out->partial = partial;
+	out->payload = rest;
+	return true;
+}
+
+/* GitLab's runner follows the time with a stream number, O or E, and + where it continues a line. */
+static void eat_gitlab_marks(fl_span *rest)
+{
+	if (fl_is_digit(fl_span_at(*rest, 0)) && fl_is_digit(fl_span_at(*rest, 1)) &&
+	    fl_is_one_of(fl_span_at(*rest, 2), "OE") && fl_is_one_of(fl_span_at(*rest, 3), " +"))
+		*rest = fl_span_from(*rest, 4);
+}
+
+static bool peel_stamp(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
+{
+	fl_span rest = out->payload;
+	fl_span_eat(&rest, "\xEF\xBB\xBF"); /* GitHub starts each step's log with one */
+	bool bracketed = fl_span_eat(&rest, "[");
+	struct fl_stamp stamp;
+	size_t size = machine_stamp(rest, &stamp);
+	rest = fl_span_from(rest, size);
+	if (!size || (bracketed && !fl_span_eat(&rest, "]")))
+		return false;
+	fl_span_eat(&rest, ":");
+	if (!eat_gap(&rest))
+		return false;
+	eat_gitlab_marks(&rest);
+	out->stamp = stamp;
+	out->payload = rest;
+	return true;
+}
+
+static size_t name_size(fl_span text)
+{
+	size_t size = 0;
+	while (size < FL_MIN(text.size, LONGEST_NAME) &&
+	       (fl_is_alnum(text.data[size]) || fl_is_one_of(text.data[size], "-_./@")))
+		size++;
+	return size;
+}
+
+static bool take_kubectl_name(fl_span *rest, fl_span *name)
+{
+	if (!fl_span_eat(rest, "[pod/"))
+		return false;
+	*name = fl_span_head(*rest, name_size(*rest));
+	*rest = fl_span_from(*rest, name->size);
+	return fl_span_eat(rest, "]") && eat_gap(rest);
+}
+
+static bool take_compose_name(fl_span *rest, fl_span *name)
+{
+	size_t digits = 0;
+	while (fl_is_digit(fl_span_at(*rest, digits)))
+		digits++;
+	if (digits && fl_span_at(*rest, digits) == '|')
+		*rest = fl_span_from(*rest, digits + 1);
+	*name = fl_span_head(*rest, name_size(*rest));
+	size_t at = name->size;
+	while (fl_span_at(*rest, at) == ' ')
+		at++;
+	if (at == name->size || fl_span_at(*rest, at) != '|')
+		return false;
+	/* A number is a source listing's gutter, and capitals are a level. */
+	bool has_lower = false;
+	for (size_t i = 0; i < name->size; i++)
+		has_lower |= fl_is_lower(name->data[i]);
+	*rest = fl_span_from(*rest, at + 1);
+	return has_lower && eat_gap(rest);
+}
+
+/* `gh run view --log` puts the job and the step, each ended by a tab, before the time. */
+static bool take_job_name(fl_span *rest, fl_span *name)
+{
+	fl_span head = fl_span_head(*rest, LONGEST_NAME), after;
+	if (!memchr(head.data, '\t', head.size) || !fl_span_cut(head, "\t", name, &after) || !fl_is_letter(head.data[0]) ||
+	    !fl_span_cut(after, "\t", NULL, &after))
+		return false;
+	*rest = fl_span_between(after.data, fl_span_end(*rest));
+	fl_span_eat(rest, "\xEF\xBB\xBF");
+	struct fl_stamp stamp;
+	return machine_stamp(*rest, &stamp) == 28;
+}
+
+static bool peel_prefix(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
+{
+	static bool (*const takers[])(fl_span *, fl_span *) = {take_kubectl_name, take_compose_name, take_job_name};
+	for (size_t i = 0; i < FL_COUNT(takers); i++) {
+		fl_span rest = out->payload, name;
+		if (takers[i](&rest, &name)) {
+			fl_envelope_join_stream(out, name);
+			out->writer = name;
+			out->payload = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* In the order to try them: CRI and syslog both start with what would pass for a bare stamp. */
+static const struct wrapper {
+	unsigned bit;
+	int layer; /* its scratch buffer, or -1; such a wrapper comes off only once, so nothing is overwritten */
+	bool (*peel)(struct fl_envelope *out, fl_buf *scratch);
+} wrappers[] = {
+	{FL_WRAP_DOCKER, 0, fl_peel_docker}, {FL_WRAP_JOURNAL, 0, fl_peel_journal}, {FL_WRAP_CRI, -1, peel_cri},
+	{FL_WRAP_SYSLOG, 1, fl_peel_syslog}, {FL_WRAP_STAMP, -1, peel_stamp},       {FL_WRAP_PREFIX, -1, peel_prefix},
+};
+
+static fl_buf *empty_layer(fl_peeler *peeler, int layer)
+{
+	if (layer < 0)
+		return NULL;
+	peeler->layers[layer].size = 0;
+	return &peeler->layers[layer];
+}
+
+static unsigned peel_one(fl_peeler *peeler, unsigned allowed, struct fl_envelope *out)
+{
+	for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + FL_COUNT(wrappers); wrapper++) {
+		if ((allowed & wrapper->bit) && wrapper->peel(out, empty_layer(peeler, wrapper->layer)))
+			return wrapper->bit;
+	}
+	return 0;
+}
+
+void fl_envelope_peel(fl_peeler *peeler, fl_span line, unsigned allowed, struct fl_envelope *out)
+{
+	const unsigned in_json = FL_WRAP_DOCKER | FL_WRAP_JOURNAL;
+	*out = (struct fl_envelope){.payload = line, .severity = -1};
+	if ((allowed & FL_WRAP_COLOUR) && line.size && peel_colour(out, empty_layer(peeler, 2)))
+		out->wrappers |= FL_WRAP_COLOUR;
+	unsigned colour = allowed & FL_WRAP_COLOUR;
+	allowed &= ~colour;
+	for (int layer = 0; allowed && layer < MOST_LAYERS && out->payload.size && !out->partial; layer++) {
+		unsigned peeled = peel_one(peeler, allowed, out);
+		if (!peeled)
+			break;
+		out->wrappers |= peeled;
+		allowed &= ~(peeled & in_json ? in_json : peeled & FL_WRAP_SYSLOG);
+		/* Undoing escapes can bring colour codes to light. */
+		if (colour && (peeled & (in_json | FL_WRAP_SYSLOG)) && !out->partial &&
+		    peel_colour(out, empty_layer(peeler, peeled & in_json ? 3 : 4)))
+			out->wrappers |= FL_WRAP_COLOUR;
+	}
+}
