@@ -1,0 +1,59 @@
+# Tests, linters, fuzzers and benchmarks. The top Makefile includes this.
+
+.PHONY: test unit lint format tidy fuzz bench
+
+UNIT_SOURCES := $(sort $(wildcard tests/unit/$(or $(T),*)/test_*.c))
+UNIT_PROGRAMS = $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_SUPPORT = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/*.c))
+.SECONDARY: $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.o) $(UNIT_SUPPORT)
+-include $(UNIT_SOURCES:%.c=$(BUILD)/obj/%.d) $(UNIT_SUPPORT:.o=.d)
+
+$(BUILD)/obj/tests/unit/%.o: tests/unit/%.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	@$(COMPILE) -Itests/unit -MMD -MP -c -o $@ $<
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+unit: $(UNIT_PROGRAMS)
+	@status=0; for program in $^; do \
+		$$program >$$program.log 2>&1 || { cat $$program.log; status=1; }; \
+		echo "$$program: $$(grep -E '^\[  (PASSED|FAILED)  \] [0-9]' $$program.log | tr '\n' ' ')"; \
+	done; exit $$status
+
+test: unit $(BUILD)/faultline
+	@FAULTLINE=$(BUILD)/faultline $(PYTHON) -m pytest -q -rs tests \
+		$$($(PYTHON) -c 'import xdist; print("-n", 3)' 2>/dev/null) $(PYTEST_FLAGS)
+
+# Fixtures hold bugs and line numbers on purpose, so no linter sees them.
+OWN_FILES = $(shell git ls-files --cached --others --exclude-standard $(1) ':!tests/data' ':!tests/projects' ':!tests/fuzz/seeds')
+F ?= $(call OWN_FILES,'*.c')
+
+format:
+	@clang-format -i $(call OWN_FILES,'*.c' '*.h')
+	@ruff format -q
+
+tidy:
+	@printf '%s\n' $(filter %.c,$(F)) | xargs -P $$(getconf _NPROCESSORS_ONLN) -I{} \
+		clang-tidy --quiet {} -- $(LANGUAGE) -Itests/unit -fno-caret-diagnostics
+
+lint: tidy
+	clang-format --dry-run -Werror $(call OWN_FILES,'*.c' '*.h')
+	@sh .ci/lint
+
+FUZZ_FLAGS = BUILD=build/fuzz CC=$(or $(FUZZ_CC),clang) SAN=1 CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link'
+$(BUILD)/fuzz-%: tests/fuzz/%.c $(LIBRARY)
+	@$(COMPILE) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzz:
+	@test -f tests/fuzz/$(T).c || { echo "Name a target with T=, one of:" $(basename $(notdir $(wildcard tests/fuzz/*.c))); exit 1; }
+	@$(MAKE) -s $(FUZZ_FLAGS) build/fuzz/fuzz-$(T)
+	@mkdir -p build/fuzz/corpus/$(T)
+	build/fuzz/fuzz-$(T) -max_total_time=$(or $(SECONDS),600) -timeout=20 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=build/fuzz/$(T)- build/fuzz/corpus/$(T) $(wildcard tests/fuzz/seeds/$(T))
+
+bench: $(BUILD)/faultline
+	@status=0; for script in tests/bench/bench_$(or $(T),*).py; do \
+		FAULTLINE=$(BUILD)/faultline FULL=$(FULL) $(PYTHON) $$script || status=1; \
+	done; exit $$status
