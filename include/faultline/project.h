@@ -18,10 +18,9 @@ const fl_ini *fl_project_settings(const fl_project *project);
 const fl_ini *fl_project_user_settings(const fl_project *project);
 /* $XDG_CONFIG_HOME/faultline, by default under ~/.config. */
 char *fl_config_folder(void);
-/*
- * Makes and returns the absolute path of .faultline/NAME. Where the project cannot be written, it is under a temporary
- * folder that lasts until the project is freed.
- */
+/* Makes .faultline/NAME and returns its absolute path. */
+FL_MUST_USE fl_error *fl_project_own_folder(const fl_project *project, const char *name, char **out);
+/* The same, but where the project cannot be written it gives a temporary folder that lasts as long as the project. */
 FL_MUST_USE fl_error *fl_project_state_folder(fl_project *project, const char *name, char **out);
 
 /* The project's own files, relative to the root and sorted, without dependencies or hidden folders. Listed once. */

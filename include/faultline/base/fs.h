@@ -21,6 +21,8 @@ bool fl_path_is_folder(const char *path);
 
 /* Appends the file's bytes, undecoded. A file over `limit` bytes is FL_ELIMIT. */
 FL_MUST_USE fl_error *fl_file_read(const char *path, size_t limit, fl_buf *out);
+/* Hands the file to `take` a block at a time, until that gives an error. */
+FL_MUST_USE fl_error *fl_file_blocks(const char *path, fl_error *(*take)(void *user, fl_span block), void *user);
 /* Replaces the file atomically: a reader, or a crash, sees the old contents or the new. Keeps the old mode. */
 FL_MUST_USE fl_error *fl_file_write(const char *path, fl_span contents);
 /* Writes everything to a descriptor; false with errno set. */
@@ -28,6 +30,8 @@ bool fl_write_all(int fd, fl_span contents);
 
 /* Makes the folder and its missing parents. */
 FL_MUST_USE fl_error *fl_folder_make(const char *path);
+/* Appends the names in a folder, in sorted order. */
+FL_MUST_USE fl_error *fl_folder_names(const char *path, fl_strings *out);
 /* Appends the paths (folder included) of the files at any depth, in sorted order. Links to folders are not followed. */
 FL_MUST_USE fl_error *fl_folder_files(const char *path, fl_strings *out);
 /* Copies a file, or a folder's whole contents, keeping modes, times and links. `skip` lists names to leave out. */

@@ -77,7 +77,7 @@ FL_NONNULL_RESULT void *fl_grow(void *items, size_t *capacity, size_t wanted, si
 	} while (0)
 /* `FL_EACH (item, vec)` points `item` at each element. The vector must not grow meanwhile. */
 #define FL_EACH(item, vec) \
-	for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count; item++)
+	for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count; item++)
 #define FL_SORT(vec, compare) \
 	((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof(__typeof__(*(vec).items)), compare) : (void)0)
 

@@ -14,6 +14,9 @@ size_t fl_colour_code_size(fl_span text);
 /* Appends `text` without those sequences. */
 void fl_buf_add_uncoloured(fl_buf *buf, fl_span text);
 
+/* C1 and bidirectional controls, and line separators: invisible, yet a terminal may act on them. */
+bool fl_is_hidden_control(int32_t character);
+
 enum fl_safe_flags {
 	FL_SAFE_LINES = 1, /* line feeds stay; otherwise they show as ^J */
 	FL_SAFE_ASCII = 2, /* other characters show as \u65e5 */

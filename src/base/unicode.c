@@ -1,0 +1,116 @@
+/* UTF-8, and making users' text safe to show in a terminal. */
+#include "faultline/base/unicode.h"
+
+/* The size of the valid sequence that `text` starts with, or 0. */
+static size_t decode(fl_span text, uint32_t *character)
+{
+	static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+	const unsigned char *bytes = (const unsigned char *)text.data;
+	size_t size = bytes[0] >= 0xf8 ? 0 : bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : bytes[0] >= 0xc0 ? 2 : 0;
+	if (size == 0 || size > text.size)
+		return 0;
+	uint32_t value = bytes[0] & (0x7fU >> size);
+	for (size_t i = 1; i < size; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	*character = value;
+	return value >= smallest[size] && value <= 0x10ffff && (value < 0xd800 || value > 0xdfff) ? size : 0;
+}
+
+int32_t fl_utf8_next(fl_span *rest)
+{
+	uint32_t character = (unsigned char)rest->data[0];
+	size_t size = character < 0x80 ? 1 : decode(*rest, &character);
+	*rest = fl_span_from(*rest, size ? size : 1);
+	return size ? (int32_t)character : FL_BAD_BYTE;
+}
+
+bool fl_utf8_valid(fl_span text)
+{
+	while (text.size) {
+		if (fl_utf8_next(&text) == FL_BAD_BYTE)
+			return false;
+	}
+	return true;
+}
+
+void fl_buf_add_utf8(fl_buf *buf, uint32_t character)
+{
+	static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
+	if (character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
+		character = 0xfffd;
+	size_t size = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+	char bytes[4];
+	for (size_t i = size - 1; i > 0; i--, character >>= 6)
+		bytes[i] = (char)(0x80 | (character & 0x3f));
+	bytes[0] = (char)(lead[size] | character);
+	fl_buf_add(buf, (fl_span){bytes, size});
+}
+
+size_t fl_colour_code_size(fl_span text)
+{
+	if (fl_span_starts(text, "\033(B")) /* the first half of terminfo's "plain again" */
+		return 3;
+	if (!fl_span_starts(text, "\033["))
+		return 0;
+	size_t at = 2;
+	while (at < text.size && text.data[at] >= '0' && text.data[at] <= ';')
+		at++;
+	return at < text.size && (text.data[at] == 'm' || text.data[at] == 'K') ? at + 1 : 0;
+}
+
+void fl_buf_add_uncoloured(fl_buf *buf, fl_span text)
+{
+	for (const char *escape; text.size && (escape = memchr(text.data, '\033', text.size));) {
+		size_t plain = (size_t)(escape - text.data);
+		size_t code = fl_colour_code_size(fl_span_from(text, plain));
+		fl_buf_add(buf, fl_span_head(text, plain + !code));
+		text = fl_span_from(text, plain + (code ? code : 1));
+	}
+	fl_buf_add(buf, text);
+}
+
+bool fl_is_hidden_control(int32_t character)
+{
+	return (character >= 0x80 && character <= 0x9f) || character == 0x61c || character == 0x200e ||
+	       character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
+static void add_safe_character(fl_buf *buf, fl_span *rest, unsigned flags)
+{
+	unsigned char first = (unsigned char)rest->data[0];
+	int32_t character = fl_utf8_next(rest);
+	if (character == FL_BAD_BYTE)
+		fl_buf_printf(buf, "\\x%02x", first);
+	else if (character == '\t' || (character == '\n' && (flags & FL_SAFE_LINES)))
+		fl_buf_putc(buf, (char)character);
+	else if (character < 0x80)
+		fl_buf_printf(buf, "^%c", character ^ 0x40);
+	else if (fl_is_hidden_control(character))
+		fl_buf_printf(buf, "<U+%04X>", (unsigned)character);
+	else if (flags & FL_SAFE_ASCII)
+		fl_buf_printf(buf, character > 0xffff ? "\\U%08x" : "\\u%04x", (unsigned)character);
+	else
+		fl_buf_add_utf8(buf, (uint32_t)character);
+}
+
+void fl_buf_add_safe(fl_buf *buf, fl_span text, unsigned flags)
+{
+	while (true) {
+		size_t plain = 0;
+		while (plain < text.size && (unsigned char)(text.data[plain] - ' ') < 0x7f - ' ')
+			plain++;
+		fl_buf_add(buf, fl_span_head(text, plain));
+		text = fl_span_from(text, plain);
+		if (!text.size)
+			return;
+		size_t dropped = (flags & FL_SAFE_LINES) && fl_span_starts(text, "\r\n") ? 1 : fl_colour_code_size(text);
+		if (dropped)
+			text = fl_span_from(text, dropped);
+		else
+			add_safe_character(buf, &text, flags);
+	}
+}

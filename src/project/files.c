@@ -1,0 +1,159 @@
+/* Listing the project's files, and finding the one that a path from elsewhere means. */
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "internal.h"
+
+/* The "project" may be a home folder, or /. Listing goes breadth first and stops here. */
+enum { ENTRY_LIMIT = 100000 };
+
+static bool holds(const char *folder, const char *name)
+{
+	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	return fl_path_exists(path);
+}
+
+/* Dependencies, environments, caches, and the kernel's folders. */
+static bool is_foreign_folder(const char *path, const char *name)
+{
+	static const char *const names[] = {"node_modules", "site-packages", "dist-packages", "__pycache__", "CMakeFiles"};
+	for (size_t i = 0; i < FL_COUNT(names); i++) {
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	}
+	return name[0] == '.' || strcmp(path, "/proc") == 0 || strcmp(path, "/sys") == 0 || holds(path, "pyvenv.cfg") ||
+	       holds(path, "conda-meta") || holds(path, "CACHEDIR.TAG");
+}
+
+static void list_files(fl_project *project)
+{
+	FL_SCOPED(fl_strings) folders = {0};
+	fl_strings_add(&folders, project->root);
+	for (size_t i = 0; i < folders.count && folders.count + project->files.count < ENTRY_LIMIT; i++) {
+		FL_SCOPED(fl_strings) names = {0};
+		fl_error_free(fl_folder_names(folders.items[i], &names));
+		FL_EACH (name, names) {
+			FL_AUTO_FREE char *path = fl_path_join(folders.items[i], *name);
+			struct stat status;
+			if (lstat(path, &status) != 0)
+				continue;
+			if (S_ISDIR(status.st_mode) && !is_foreign_folder(path, *name))
+				fl_strings_take(&folders, FL_TAKE(path));
+			else if (S_ISREG(status.st_mode) || (S_ISLNK(status.st_mode) && fl_path_is_file(path)))
+				fl_strings_add(&project->files, fl_path_below(project->root, path));
+		}
+	}
+	fl_strings_sort(&project->files);
+}
+
+/* Call with the lock held. */
+static void index_files(fl_project *project)
+{
+	if (project->listed)
+		return;
+	project->listed = true;
+	list_files(project);
+	for (size_t i = 0; i < project->files.count; i++) {
+		size_t number = fl_names_add(&project->base_names, fl_span_of(fl_path_name(project->files.items[i])));
+		if (number == project->by_base_name.count)
+			FL_PUSH(project->by_base_name, (file_numbers){0});
+		FL_PUSH(project->by_base_name.items[number], i);
+	}
+}
+
+const fl_strings *fl_project_files(fl_project *project)
+{
+	pthread_mutex_lock(&project->lock);
+	index_files(project);
+	pthread_mutex_unlock(&project->lock);
+	return &project->files;
+}
+
+/* A clean path with forward slashes, from a path or a file: URL. */
+static char *normalise(const char *path)
+{
+	fl_span rest = fl_span_of(path);
+	bool is_url = fl_span_eat(&rest, "file://") || fl_span_eat(&rest, "file:");
+	FL_SCOPED(fl_buf) plain = {0};
+	for (const char *at = rest.data; *at; at++) {
+		if (is_url && at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+			fl_buf_putc(&plain, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
+			at += 2;
+		} else {
+			fl_buf_putc(&plain, *at == '\\' ? '/' : *at);
+		}
+	}
+	return fl_path_clean(fl_buf_str(&plain));
+}
+
+/*
+ * How well a local file fits a foreign path: twice the number of trailing parts that they share, plus one if that is
+ * the whole of either. 0 if they share only the file's name and each goes on with a different folder.
+ */
+static size_t fit(const char *local, const char *foreign)
+{
+	size_t a = strlen(local), b = strlen(foreign), parts = 0;
+	for (; a && b && local[a - 1] == foreign[b - 1]; a--, b--)
+		parts += local[a - 1] == '/';
+	bool whole = (!a && (!b || foreign[b - 1] == '/')) || (!b && local[a - 1] == '/');
+	if (whole)
+		return 2 * (parts + 1) + 1;
+	return parts > 1 ? 2 * parts : 0;
+}
+
+/* Copies under a build's output lose to the source that they were made from. */
+static bool is_built(const char *local)
+{
+	return fl_pattern_match(FL_PATTERN("(^|/)(build|dist|target|out)/"), fl_span_of(local), NULL, 0);
+}
+
+static const char *best_by_tail(fl_project *project, const char *path)
+{
+	index_files(project);
+	size_t number = fl_names_find(&project->base_names, fl_span_of(fl_path_name(path)));
+	if (number == FL_NONE)
+		return NULL;
+	const file_numbers *namesakes = &project->by_base_name.items[number];
+	const char *best = NULL;
+	size_t best_score = 0;
+	FL_EACH (file, *namesakes) {
+		const char *local = project->files.items[*file];
+		size_t score = fit(local, path) * 2;
+		score += score && !is_built(local);
+		if (score >= best_score) {
+			best = score > best_score ? local : NULL;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+static char *resolve(fl_project *project, const char *given)
+{
+	FL_AUTO_FREE char *path = normalise(given);
+	FL_AUTO_FREE char *joined = fl_path_join(project->root, path);
+	if (fl_path_is_file(joined)) {
+		FL_AUTO_FREE char *clean = fl_path_clean(joined);
+		FL_AUTO_FREE char *real = fl_path_absolute(joined);
+		const char *below = fl_path_below(project->root, clean);
+		below = below ? below : fl_path_below(project->root, real);
+		if (below)
+			return fl_strdup(below);
+	}
+	const char *best = best_by_tail(project, path);
+	/* An installed copy of our own package keeps its folder; a library's utils.py is not our utils.py. */
+	if (best && fl_path_is_library(path) && (!strchr(best, '/') || fit(best, path) % 2 == 0))
+		return NULL;
+	return fl_strdup(best);
+}
+
+const char *fl_project_resolve(fl_project *project, const char *path)
+{
+	pthread_mutex_lock(&project->lock);
+	size_t number = fl_names_add(&project->asked, fl_span_of(path));
+	if (number == project->answers.count)
+		fl_strings_take(&project->answers, resolve(project, path));
+	const char *answer = project->answers.items[number];
+	pthread_mutex_unlock(&project->lock);
+	return answer;
+}

@@ -1,0 +1,62 @@
+/* Telling application code from libraries and tests. */
+#include "internal.h"
+
+/* Both kinds of slash are allowed, since paths also come from Windows. */
+#define SLASH "[/\\\\]"
+#define FOLDER(names) "(?:^|" SLASH ")(?:" names ")" SLASH
+
+bool fl_path_is_library(const char *path)
+{
+	const fl_pattern *library = FL_PATTERN(
+		"^(?:<|node:|internal" SLASH "[^.]*\\.js$|\\[)"
+		"|" FOLDER("site-packages|dist-packages|node_modules|bower_components|vendor|third_party|_deps|gems"
+	               "|\\.?venv|\\.tox|\\.nox|\\.eggs|\\.yarn|\\.pnpm|\\.m2|\\.gradle|\\.rustup|\\.conan2?|\\.bundle")
+		"|" FOLDER("lib(?:64)?" SLASH "(?:python|pypy)[0-9.]+t?|Python[0-9.-]+" SLASH "[Ll]ib|lib(?:64)?" SLASH "ruby")
+		"|" FOLDER("\\.?cargo" SLASH "(?:registry|git)|rustc" SLASH "[0-9a-f]{40}|lib" SLASH "rustlib")
+		"|" FOLDER("pkg" SLASH "mod|go(?:root|[-0-9.]*)" SLASH "src" SLASH "[a-z0-9]+")
+		"|^/(?:usr/(?:local/)?(?:include|lib|lib64|libexec|share)|usr/local/go|usr/src/(?:debug|googletest)|lib|lib64|nix/store)/");
+	return fl_pattern_match(library, fl_span_of(path), NULL, 0);
+}
+
+bool fl_path_is_test(const char *path)
+{
+	const fl_pattern *test = FL_PATTERN(
+		FOLDER("[Tt]ests?|specs?|__tests__|__mocks__|testdata|unit_?tests?|testsuite")
+		"|(?:^|" SLASH ")(?:conftest\\.py|tests?\\.\\w+|test[_-][^/\\\\]*|check_[^/\\\\]*\\.c)$"
+		"|[._-](?:tests?|spec|unittest)\\.\\w+$"
+		"|[a-z0-9](?:Tests?|TestCase|IT)\\.(?:java|kt|scala|groovy|php|cc|cpp|cs)$");
+	return fl_pattern_match(test, fl_span_of(path), NULL, 0);
+}
+
+/* The size of the longest prefix of `path` that the settings list under a key, or 0. */
+static size_t listed_prefix(const fl_project *project, const char *key, const char *path)
+{
+	size_t longest = 0;
+	FL_EACH (entry, project->settings.entries) {
+		if (strcmp(entry->section, "project") != 0 || strcmp(entry->key, key) != 0)
+			continue;
+		for (fl_span rest = fl_span_of(entry->value), prefix; fl_span_next(&rest, ',', &prefix);) {
+			prefix = fl_span_trim(prefix);
+			if (fl_span_equal(prefix, fl_span_head(fl_span_of(path), prefix.size)))
+				longest = FL_MAX(longest, prefix.size);
+		}
+	}
+	return longest;
+}
+
+/* The longer of the two prefixes decides; with neither, the spelling does. */
+static bool is_kind(const fl_project *project, const char *key, const char *path, bool (*by_spelling)(const char *))
+{
+	size_t kind = listed_prefix(project, key, path), app = listed_prefix(project, "app", path);
+	return kind || app ? kind > app : by_spelling(path);
+}
+
+bool fl_project_is_library(const fl_project *project, const char *path)
+{
+	return is_kind(project, "library", path, fl_path_is_library);
+}
+
+bool fl_project_is_test(const fl_project *project, const char *path)
+{
+	return is_kind(project, "tests", path, fl_path_is_test);
+}

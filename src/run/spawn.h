@@ -1,0 +1,25 @@
+/* Starting one child, and ending its process group. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "faultline/run.h"
+
+enum { CHILD_INPUT, CHILD_OUTPUT, CHILD_ERRORS, CHILD_STREAMS };
+
+struct child {
+	pid_t pid;
+	int pipes[CHILD_STREAMS]; /* our ends, which never block; -1 where there is none */
+};
+
+FL_MUST_USE fl_error *child_start(struct child *child, const struct fl_command *command);
+/* True once it has ended. It stays a zombie, so its group's number cannot be reused before child_reap. */
+bool child_ended(const struct child *child);
+/* Waits for the child, closes the pipes, and returns waitpid's status. */
+int child_reap(struct child *child);
+void child_close(struct child *child, int stream);
+
+/* The path that running `program` from `folder` (NULL for ours) with that PATH would use, or NULL. */
+char *find_program(const char *program, const char *search_path, const char *folder);
+/* Our environment after the changes. */
+void build_environment(const char *const *changes, fl_strings *out);
