@@ -71,4 +71,6 @@ class Program:
         shutil.copytree(source, self.folder, dirs_exist_ok=True, symlinks=True, ignore=leave_out)
 
     def git(self, *args):
-        return subprocess.run(["git", *args], cwd=self.folder, check=True, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            ["git", *args], cwd=self.folder, check=True, capture_output=True, text=True
+        ).stdout.strip()

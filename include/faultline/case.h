@@ -23,6 +23,8 @@ enum fl_kind {
 	FL_NOTEBOOK,
 	FL_KIND_COUNT,
 };
+#define FL_KIND_BIT(kind) (1U << (kind))
+#define FL_ALL_KINDS (FL_KIND_BIT(FL_KIND_COUNT) - 1)
 
 /* What the case needs to know of one kind; each is defined in src/case/evidence/. Only `clues` may be NULL. */
 struct fl_evidence_type {
@@ -71,12 +73,19 @@ fl_project *fl_case_project(const fl_case *c);
 /* Calls `changed` after each put, on the thread that put. Set it before any other thread has the case. */
 void fl_case_watch(fl_case *c, void (*changed)(void *user), void *user);
 
-/* A reference to the newest evidence of a kind, or NULL: `FL_AUTO(fl_evidence) *traces = fl_case_get(c, FL_TRACES);`. */
+/* A reference to the newest evidence of a kind, or NULL: `FL_AUTO(fl_evidence) *traces = fl_case_get(c, FL_TRACES);`.
+ */
 fl_evidence *fl_case_get(fl_case *c, enum fl_kind kind);
 /* Takes `data` as the newest of its kind, and saves it before returning if the case is kept. NULL clears the kind. */
 void fl_case_put(fl_case *c, fl_task *task, enum fl_kind kind, void *data);
 /* The same without saving, for work in progress. */
 void fl_case_preview(fl_case *c, enum fl_kind kind, void *data);
+/*
+ * Adds `entry` (which it takes) to a kind whose stored form is an array. Entries that another instance has added
+ * meanwhile are kept. Unlike a put, it is an error if a kept case cannot be saved.
+ */
+FL_MUST_USE fl_error *fl_case_append(fl_case *c, fl_task *task, enum fl_kind kind, json_t *entry);
+bool fl_case_is_empty(fl_case *c);
 /* Appends the clues of all evidence. */
 void fl_case_clues(fl_case *c, fl_clues *out);
 
@@ -85,12 +94,23 @@ void fl_case_remember(fl_case *c, fl_task *task, const char *const *words);
 /* Appends those words; false if there are none. `verb` may be NULL. *restored, if given, is as fl_evidence_restored. */
 bool fl_case_recall(fl_case *c, const char *verb, fl_strings *words, bool *restored);
 
-/* From now on, saves the case under .faultline/. If that fails the task gets a note, and the case stays in memory. */
+/*
+ * From now on, saves the case under .faultline/, starting with its first evidence. If that fails the task gets a note,
+ * and the case stays in memory.
+ */
 void fl_case_keep(fl_case *c, fl_task *task);
 /*
- * Makes this the project's last saved case (or the one with that `name`), and loads the kinds in the bit mask that it
- * does not hold yet. *found is false if the project has none. Runs no command.
+ * Makes this the project's last saved case (or the one with that number or path as `name`), and loads the kinds
+ * in the bit mask that it does not hold yet. *found is false if the project has none. Runs no command.
  */
-#define FL_KIND_BIT(kind) (1U << (kind))
-#define FL_ALL_KINDS (FL_KIND_BIT(FL_KIND_COUNT) - 1)
 FL_MUST_USE fl_error *fl_case_reopen(fl_case *c, fl_task *task, const char *name, unsigned kinds, bool *found);
+
+/* The saved cases, oldest first: [{name, saved, headline, command, current, problem}]. */
+json_t *fl_cases_list(fl_project *project);
+FL_MUST_USE fl_error *fl_cases_remove(fl_project *project, const char *name);
+/* Writes the case as one file that fl_case_reopen takes. */
+FL_MUST_USE fl_error *fl_case_export(fl_case *c, fl_task *task, const char *path);
+/* True if these first bytes of a file are those of a case. */
+bool fl_case_detect(fl_span start);
+/* Appends the headline of the evidence that says most. */
+void fl_case_headline(fl_case *c, fl_buf *out);

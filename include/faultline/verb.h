@@ -53,7 +53,10 @@ struct fl_call {
 	fl_strings words; /* the verb's name and all its arguments */
 	fl_strings operands;
 	fl_strings command;
-	FL_VEC(struct fl_given_option { const struct fl_option *option; const char *value; }) given;
+	FL_VEC(struct fl_given_option {
+		const struct fl_option *option;
+		const char *value;
+	}) given;
 	bool json;
 
 	/* From fl_call_run. */
@@ -86,10 +89,16 @@ FL_MUST_USE fl_error *fl_call_number(const fl_call *call, const char *option, do
 FL_MUST_USE fl_error *fl_call_seconds(const fl_call *call, const char *option, double *out);
 
 /*
- * For a verb that runs a command or builds on earlier evidence. In the workbench it does nothing: the case is open.
- * On the command line it joins the project's last case, if any, loading the given kinds (FL_KIND_BIT), and keeps the
- * case saved from then on. A verb that starts a new investigation calls fl_case_keep instead.
+ * For a verb that runs a command or builds on earlier evidence. An empty case joins the project's last one, if any, and
+ * loads the given kinds (FL_KIND_BIT). The case is saved from then on. A verb that starts a new investigation calls
+ * fl_case_keep instead.
  */
 void fl_call_continue_case(fl_call *call, unsigned kinds);
-/* Writes lines of text to call->out, safe for a terminal and for the locale. False once the reader has gone. */
+/* Writes lines of text to call->out, if any, safe for a terminal and the locale. False once the reader has gone. */
 bool fl_call_print(fl_call *call, fl_span text);
+/* Takes a document, writes it to call->out, if any, and sets call->answered. */
+void fl_call_print_json(fl_call *call, json_t *document);
+/* Prints `data`, of the kind that the verb shows, as its answer: for one that does not go into the case. */
+void fl_call_answer(fl_call *call, const void *data);
+/* The flags for fl_buf_add_safe that suit the locale. */
+unsigned fl_safe_flags_for_locale(void);

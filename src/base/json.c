@@ -134,7 +134,8 @@ fl_error *fl_json_read(json_t **out, fl_task *task, const char *path, size_t lim
 	json_error_t problem;
 	json_t *document = json_loadb(fl_buf_str(&text), text.size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &problem);
 	if (!document)
-		return fl_error_new(FL_EINPUT, "%s:%d: this is not valid JSON: %s", path, FL_MAX(problem.line, 1), problem.text);
+		return fl_error_new(FL_EINPUT, "%s:%d: this is not valid JSON: %s", path, FL_MAX(problem.line, 1),
+		                    problem.text);
 	*out = document;
 	return NULL;
 }

@@ -93,8 +93,8 @@ static bool serve(struct session *session, const fl_task *task, double deadline)
 {
 	int watch = watch_process(session->child.pid);
 	bool ended;
-	for (double left; !(ended = child_ended(&session->child)) && !fl_task_cancelled(task) &&
-	                  (left = deadline - fl_clock()) > 0;) {
+	for (double left;
+	     !(ended = child_ended(&session->child)) && !fl_task_cancelled(task) && (left = deadline - fl_clock()) > 0;) {
 		const int *pipes = session->child.pipes;
 		struct pollfd waits[] = {{pipes[CHILD_INPUT], POLLOUT, 0},
 		                         {pipes[CHILD_OUTPUT], POLLIN, 0},

@@ -11,19 +11,19 @@
 #include "faultline/base.h"
 
 /* Fails with the error's message, if the call gives one. */
-#define assert_ok(call)                                    \
-	do {                                                   \
-		fl_error *unexpected_ = (call);                    \
-		if (unexpected_) {                                 \
+#define assert_ok(call)                                      \
+	do {                                                     \
+		fl_error *unexpected_ = (call);                      \
+		if (unexpected_) {                                   \
 			fail_msg("%s: %s", #call, unexpected_->message); \
-			abort();                                       \
-		}                                                  \
+			abort();                                         \
+		}                                                    \
 	} while (0)
 
 /* The call must give an error whose message holds `part`. */
-#define assert_error(call, part)                                   \
-	do {                                                           \
-		FL_AUTO(fl_error) *expected_ = (call);                     \
+#define assert_error(call, part)                                         \
+	do {                                                                 \
+		FL_AUTO(fl_error) *expected_ = (call);                           \
 		assert_has(expected_ ? expected_->message : "(no error)", part); \
 	} while (0)
 
@@ -34,10 +34,10 @@
 			fail_msg("\"%s\" lacks \"%s\"", whole_, part); \
 	} while (0)
 
-#define assert_span(span, text)                         \
-	do {                                                \
-		FL_AUTO_FREE char *copy_ = fl_span_dup(span);   \
-		assert_string_equal(copy_, text);               \
+#define assert_span(span, text)                       \
+	do {                                              \
+		FL_AUTO_FREE char *copy_ = fl_span_dup(span); \
+		assert_string_equal(copy_, text);             \
 	} while (0)
 
 /* Writes a file, and its folders, under a scratch folder that is made at first use. Returns its path. */

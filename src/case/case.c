@@ -1,0 +1,154 @@
+/* The case in memory: the newest evidence of each kind, and the commands that made it. */
+#include "internal.h"
+
+fl_case *fl_case_new(fl_project *project)
+{
+	fl_case *c = FL_NEW(fl_case);
+	c->project = project;
+	pthread_mutex_init(&c->lock, NULL);
+	pthread_mutex_init(&c->saving, NULL);
+	return c;
+}
+
+void fl_case_free(fl_case *c)
+{
+	if (!c)
+		return;
+	for (size_t kind = 0; kind < FL_KIND_COUNT; kind++)
+		fl_evidence_free(c->evidence[kind]);
+	FL_EACH (command, c->commands)
+		fl_strings_free(&command->words);
+	free(c->commands.items);
+	store_free(c->store);
+	pthread_mutex_destroy(&c->lock);
+	pthread_mutex_destroy(&c->saving);
+	free(c);
+}
+
+fl_project *fl_case_project(const fl_case *c)
+{
+	return c->project;
+}
+
+void fl_case_watch(fl_case *c, void (*changed)(void *user), void *user)
+{
+	c->changed = changed;
+	c->user = user;
+}
+
+fl_evidence *fl_case_get(fl_case *c, enum fl_kind kind)
+{
+	pthread_mutex_lock(&c->lock);
+	fl_evidence *evidence = fl_evidence_ref(c->evidence[kind]);
+	pthread_mutex_unlock(&c->lock);
+	return evidence;
+}
+
+bool fl_case_is_empty(fl_case *c)
+{
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
+		FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
+		if (evidence)
+			return false;
+	}
+	return true;
+}
+
+void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence)
+{
+	pthread_mutex_lock(&c->lock);
+	fl_evidence *old = c->evidence[kind];
+	if (evidence)
+		evidence->serial = ++c->serial;
+	c->evidence[kind] = evidence;
+	pthread_mutex_unlock(&c->lock);
+	if (c->changed)
+		c->changed(c->user);
+	fl_evidence_free(old);
+}
+
+void fl_case_preview(fl_case *c, enum fl_kind kind, void *data)
+{
+	case_install(c, kind, data ? evidence_new(kind, data, NULL) : NULL);
+}
+
+static void note_unsaved(fl_task *task, fl_error *error)
+{
+	if (error)
+		fl_task_note(task, "the case is not saved: %s", error->message);
+	fl_error_free(error);
+}
+
+void fl_case_put(fl_case *c, fl_task *task, enum fl_kind kind, void *data)
+{
+	json_t *sources = data && c->kept ? evidence_digest_sources(c->project, kind, data) : NULL;
+	case_install(c, kind, data ? evidence_new(kind, data, sources) : NULL);
+	note_unsaved(task, case_save(c, task, kind));
+}
+
+void fl_case_keep(fl_case *c, fl_task *task)
+{
+	if (!atomic_exchange(&c->kept, true))
+		note_unsaved(task, case_save(c, task, FL_KIND_COUNT));
+}
+
+void fl_case_clues(fl_case *c, fl_clues *out)
+{
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
+		FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
+		if (evidence && fl_evidence_type_of(kind)->clues)
+			fl_evidence_type_of(kind)->clues(evidence->data, out);
+	}
+}
+
+void fl_case_headline(fl_case *c, fl_buf *out)
+{
+	static const enum fl_kind by_weight[] = {FL_VERIFICATION, FL_RANKING,  FL_BISECTION,   FL_STAGES,
+	                                         FL_DIAGNOSIS,    FL_TRACES,   FL_TEST_RUN,    FL_SLICE,
+	                                         FL_REDUCTION,    FL_TIMELINE, FL_ENVIRONMENT, FL_NOTEBOOK};
+	size_t before = out->size;
+	for (size_t i = 0; i < FL_COUNT(by_weight) && out->size == before; i++) {
+		FL_AUTO(fl_evidence) *evidence = fl_case_get(c, by_weight[i]);
+		if (evidence)
+			fl_evidence_type_of(by_weight[i])->headline(evidence->data, out);
+	}
+}
+
+void case_add_command(fl_case *c, const char *const *words, bool restored)
+{
+	struct remembered_command added = {.restored = restored};
+	fl_strings_extend(&added.words, words);
+	pthread_mutex_lock(&c->lock);
+	size_t kept = 0;
+	FL_EACH (command, c->commands) {
+		if (strcmp(command->words.items[0], words[0]) == 0)
+			fl_strings_free(&command->words);
+		else
+			c->commands.items[kept++] = *command;
+	}
+	c->commands.count = kept;
+	FL_PUSH(c->commands, added);
+	pthread_mutex_unlock(&c->lock);
+}
+
+void fl_case_remember(fl_case *c, fl_task *task, const char *const *words)
+{
+	case_add_command(c, words, false);
+	note_unsaved(task, case_save_commands(c));
+}
+
+bool fl_case_recall(fl_case *c, const char *verb, fl_strings *words, bool *restored)
+{
+	pthread_mutex_lock(&c->lock);
+	const struct remembered_command *found = NULL;
+	FL_EACH (command, c->commands) {
+		if (!verb || strcmp(command->words.items[0], verb) == 0)
+			found = command;
+	}
+	if (found)
+		fl_strings_extend(words, fl_strings_argv(&found->words));
+	if (restored)
+		*restored = found && found->restored;
+	pthread_mutex_unlock(&c->lock);
+	return found != NULL;
+}

@@ -1,0 +1,56 @@
+/* The case's state, shared by the files that hold it in memory and on disk. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "faultline/case.h"
+#include "store.h"
+
+struct fl_evidence {
+	atomic_size_t references;
+	enum fl_kind kind;
+	void *data;
+	uint64_t serial;
+	bool restored;
+	json_t *sources; /* {file: digest} of the files that its clues named when it was put; may be NULL */
+};
+
+struct remembered_command {
+	fl_strings words;
+	bool restored;
+};
+
+struct fl_case {
+	fl_project *project;
+	void (*changed)(void *user);
+	void *user;
+
+	pthread_mutex_t lock; /* held only briefly, since the thread that draws takes it */
+	fl_evidence *evidence[FL_KIND_COUNT];
+	uint64_t serial;
+	FL_VEC(struct remembered_command) commands; /* one a verb, the newest last */
+
+	pthread_mutex_t saving; /* taken before `lock`; guards what follows */
+	atomic_bool kept;
+	store *store;
+	int64_t revisions[FL_KIND_COUNT]; /* of each stored kind when we last read or wrote it */
+};
+
+/* Takes `data` and `sources`. */
+fl_evidence *evidence_new(enum fl_kind kind, void *data, json_t *sources);
+json_t *evidence_digest_sources(const fl_project *project, enum fl_kind kind, const void *data);
+
+/* Takes `evidence`, which may be NULL, as the newest of its kind, and tells the watcher. */
+void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence);
+void case_add_command(fl_case *c, const char *const *words, bool restored);
+/* These write only if the case is kept. FL_KIND_COUNT makes sure that the file exists, and no more. */
+FL_MUST_USE fl_error *case_save(fl_case *c, fl_task *task, enum fl_kind kind);
+FL_MUST_USE fl_error *case_save_commands(fl_case *c);
+
+/* Where a saved case is: `name` is its number, a path, or NULL for the last one. NULL if there is no last one. */
+char *cases_path(const fl_project *project, const char *name);
+bool cases_is_number(const char *name);
+/* Makes an empty file for a new case. */
+FL_MUST_USE fl_error *cases_claim(const fl_project *project, char **path);
+void cases_set_last(const fl_project *project, const char *path);

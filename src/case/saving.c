@@ -1,0 +1,291 @@
+/*
+ * Keeping a case and its file in step. The file has a document {data, sources} for each kind, and one each for the
+ * commands and the headline. If another instance has rewritten a kind that we are about to write, we carry on in a copy
+ * of the case, so that neither's work is lost.
+ */
+#include "internal.h"
+
+static const char *name_of(enum fl_kind kind)
+{
+	return fl_evidence_type_of(kind) ? fl_evidence_type_of(kind)->name : "";
+}
+
+static void attach(fl_case *c, store *file)
+{
+	store_free(c->store);
+	c->store = file;
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
+		c->revisions[kind] = file ? store_revision(file, name_of(kind)) : 0;
+}
+
+static fl_error *write_commands(fl_case *c, store *file)
+{
+	json_t *commands = json_array();
+	pthread_mutex_lock(&c->lock);
+	FL_EACH (command, c->commands)
+		json_array_append_new(commands, fl_json_texts(fl_strings_argv(&command->words)));
+	pthread_mutex_unlock(&c->lock);
+	return store_write(file, "commands", commands);
+}
+
+static fl_error *write_headline(fl_case *c, store *file)
+{
+	FL_SCOPED(fl_buf) headline = {0};
+	fl_case_headline(c, &headline);
+	return store_write(file, "headline", fl_json_span(fl_buf_span(&headline)));
+}
+
+static fl_error *write_evidence(fl_case *c, store *file, enum fl_kind kind)
+{
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
+	if (!evidence)
+		return store_write(file, name_of(kind), NULL);
+	json_t *document =
+		json_pack("{so sO?}", "data", fl_evidence_type_of(kind)->save(evidence->data), "sources", evidence->sources);
+	if (!document)
+		return fl_error_new(FL_ESYSTEM, "cannot encode the %s", name_of(kind));
+	return store_write(file, name_of(kind), document);
+}
+
+static fl_error *write_all(fl_case *c, store *file)
+{
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
+		FL_TRY(write_evidence(c, file, kind));
+	FL_TRY(write_commands(c, file));
+	return write_headline(c, file);
+}
+
+/* Makes the file at `path` a copy of `original`, or without one, of what the case holds. */
+static fl_error *fill(fl_case *c, store *original, const char *path, store **out)
+{
+	if (original)
+		FL_TRY(store_copy(original, path));
+	FL_AUTO(store) *file = NULL;
+	FL_TRY(store_open(&file, path, false));
+	if (!original) {
+		FL_TRY(store_begin(file));
+		FL_TRY(store_end(file, write_all(c, file)));
+	}
+	*out = FL_TAKE(file);
+	return NULL;
+}
+
+static fl_error *move_to_new_file(fl_case *c, store *original)
+{
+	FL_AUTO_FREE char *path = NULL;
+	FL_TRY(cases_claim(c->project, &path));
+	store *file = NULL;
+	fl_error *error = fill(c, original, path, &file);
+	if (error) {
+		fl_tree_remove(path);
+		return error;
+	}
+	attach(c, file);
+	cases_set_last(c->project, path);
+	return NULL;
+}
+
+static fl_error *write_unless_overtaken(fl_case *c, enum fl_kind kind, bool *overtaken, int64_t *revision)
+{
+	*overtaken = store_revision(c->store, name_of(kind)) != c->revisions[kind];
+	if (*overtaken)
+		return NULL;
+	FL_TRY(write_evidence(c, c->store, kind));
+	*revision = store_revision(c->store, name_of(kind));
+	return write_headline(c, c->store);
+}
+
+static fl_error *save(fl_case *c, fl_task *task, enum fl_kind kind)
+{
+	if (c->store && !fl_path_exists(store_path(c->store))) /* removed while open */
+		attach(c, NULL);
+	if (!c->store)
+		return fl_case_is_empty(c) ? NULL : move_to_new_file(c, NULL);
+	if (kind == FL_KIND_COUNT)
+		return NULL;
+	bool overtaken = false;
+	int64_t revision = 0;
+	FL_TRY(store_begin(c->store));
+	FL_TRY(store_end(c->store, write_unless_overtaken(c, kind, &overtaken, &revision)));
+	if (!overtaken) {
+		c->revisions[kind] = revision;
+		return NULL;
+	}
+	FL_TRY(move_to_new_file(c, c->store));
+	fl_task_note(task, "another faultline changed this case, so this one goes on in a copy: %s",
+	             fl_project_relative(c->project, store_path(c->store)));
+	return save(c, task, kind);
+}
+
+fl_error *case_save(fl_case *c, fl_task *task, enum fl_kind kind)
+{
+	if (!c->kept)
+		return NULL;
+	pthread_mutex_lock(&c->saving);
+	fl_error *error = save(c, task, kind);
+	pthread_mutex_unlock(&c->saving);
+	return error;
+}
+
+fl_error *case_save_commands(fl_case *c)
+{
+	pthread_mutex_lock(&c->saving);
+	fl_error *error = c->kept && c->store ? write_commands(c, c->store) : NULL;
+	pthread_mutex_unlock(&c->saving);
+	return error;
+}
+
+static fl_error *append_stored(store *file, const char *name, json_t *entry, json_t **entries)
+{
+	json_auto_t *document = NULL;
+	FL_TRY(store_read(file, name, &document));
+	*entries = document ? json_incref(json_object_get(document, "data")) : json_array();
+	if (json_array_append(*entries, entry) != 0)
+		return fl_error_new(FL_EINPUT, "%s: the %s is damaged; it was left as it is", store_path(file), name);
+	return store_write(file, name, json_pack("{sO}", "data", *entries));
+}
+
+static fl_error *append(fl_case *c, fl_task *task, enum fl_kind kind, json_t *entry)
+{
+	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
+	json_auto_t *entries = NULL;
+	if (c->kept) {
+		if (!c->store)
+			FL_TRY(move_to_new_file(c, NULL));
+		FL_TRY(store_begin(c->store));
+		FL_TRY(store_end(c->store, append_stored(c->store, type->name, entry, &entries)));
+	} else {
+		FL_AUTO(fl_evidence) *old = fl_case_get(c, kind);
+		entries = old ? type->save(old->data) : json_array();
+		json_array_append(entries, entry);
+	}
+	void *data = NULL;
+	FL_TRY(type->load(&data, task, c->project, entries));
+	case_install(c, kind, evidence_new(kind, data, NULL));
+	return NULL;
+}
+
+fl_error *fl_case_append(fl_case *c, fl_task *task, enum fl_kind kind, json_t *entry)
+{
+	pthread_mutex_lock(&c->saving);
+	fl_error *error = append(c, task, kind, entry);
+	pthread_mutex_unlock(&c->saving);
+	json_decref(entry);
+	return error;
+}
+
+/* Evidence that cannot be rebuilt, as when its log files are gone, stays in the file and does not stop the rest. */
+static fl_error *load_evidence(fl_case *c, fl_task *task, store *file, enum fl_kind kind)
+{
+	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
+	json_auto_t *document = NULL;
+	FL_TRY(store_read(file, type->name, &document));
+	void *data = NULL;
+	FL_AUTO(fl_error) *error = document ? type->load(&data, task, c->project, json_object_get(document, "data")) : NULL;
+	if (error && error->code != FL_ECANCELLED)
+		fl_task_note(task, "the saved %s cannot be shown: %s", type->name, error->message);
+	if (data && !error) {
+		fl_evidence *evidence = evidence_new(kind, data, json_incref(json_object_get(document, "sources")));
+		evidence->restored = true;
+		case_install(c, kind, evidence);
+	}
+	return fl_task_check(task);
+}
+
+/* In the order it was saved, so that the newest is newest again; but the timeline, which can take long, comes last. */
+static fl_error *load_kinds(fl_case *c, fl_task *task, store *file, unsigned kinds)
+{
+	int64_t order[FL_KIND_COUNT] = {0};
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
+		FL_AUTO(fl_evidence) *held = fl_case_get(c, kind);
+		if ((kinds & FL_KIND_BIT(kind)) && !held)
+			order[kind] = store_revision(file, name_of(kind));
+	}
+	order[FL_TIMELINE] = order[FL_TIMELINE] ? INT64_MAX : 0;
+	while (true) {
+		enum fl_kind next = 0;
+		for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
+			if (order[kind] && (!order[next] || order[kind] < order[next]))
+				next = kind;
+		}
+		if (!order[next])
+			return NULL;
+		order[next] = 0;
+		FL_TRY(load_evidence(c, task, file, next));
+	}
+}
+
+static fl_error *load_commands(fl_case *c, store *file)
+{
+	json_auto_t *commands = NULL;
+	FL_TRY(store_read(file, "commands", &commands));
+	for (size_t i = 0; i < json_array_size(commands); i++) {
+		json_auto_t *holder = json_pack("{sO}", "words", json_array_get(commands, i));
+		FL_SCOPED(fl_strings) words = {0};
+		FL_SCOPED(fl_strings) known = {0};
+		fl_json_get_texts(holder, "words", &words);
+		if (words.count && !fl_case_recall(c, words.items[0], &known, NULL))
+			case_add_command(c, fl_strings_argv(&words), true);
+	}
+	return NULL;
+}
+
+static void forget(fl_case *c)
+{
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
+		case_install(c, kind, NULL);
+	pthread_mutex_lock(&c->lock);
+	FL_EACH (command, c->commands)
+		fl_strings_free(&command->words);
+	c->commands.count = 0;
+	pthread_mutex_unlock(&c->lock);
+}
+
+static fl_error *reopen(fl_case *c, fl_task *task, const char *name, unsigned kinds, bool *found)
+{
+	FL_AUTO_FREE char *path = cases_path(c->project, name);
+	*found = path && fl_path_exists(path);
+	if (!*found)
+		return name ? fl_error_new(FL_EUSAGE, "there is no case %s; 'faultline case' lists them", name) : NULL;
+	bool is_ours = !name || cases_is_number(name);
+	FL_AUTO(store) *file = NULL;
+	FL_TRY(store_open(&file, path, !is_ours));
+	if (name)
+		forget(c);
+	FL_TRY(load_commands(c, file));
+
+	store *source = file;
+	if (is_ours) {
+		attach(c, FL_TAKE(file));
+		if (name)
+			cases_set_last(c->project, path);
+	} else { /* someone's export is never written to */
+		attach(c, NULL);
+		fl_error_free(c->kept ? move_to_new_file(c, file) : NULL);
+	}
+	return load_kinds(c, task, source, kinds);
+}
+
+fl_error *fl_case_reopen(fl_case *c, fl_task *task, const char *name, unsigned kinds, bool *found)
+{
+	pthread_mutex_lock(&c->saving);
+	fl_error *error = reopen(c, task, name, kinds, found);
+	if (error && error->code != FL_ECANCELLED) /* nothing more is written to a damaged file */
+		attach(c, NULL);
+	pthread_mutex_unlock(&c->saving);
+	return error;
+}
+
+fl_error *fl_case_export(fl_case *c, FL_UNUSED fl_task *task, const char *path)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	FL_TRY(fl_scratch_make(&scratch));
+	FL_AUTO_FREE char *draft = fl_path_join(scratch.path, "case");
+	FL_TRY(fl_file_write(draft, FL_SPAN("")));
+	store *file = NULL;
+	FL_TRY(fill(c, NULL, draft, &file));
+	store_free(file);
+	FL_SCOPED(fl_buf) bytes = {0};
+	FL_TRY(fl_file_read(draft, SIZE_MAX, &bytes));
+	return fl_file_write(path, fl_buf_span(&bytes));
+}
