@@ -37,12 +37,12 @@ FL_MUST_USE fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *
                                  const struct fl_collect_options *options);
 
 /*
- * Prepares a command to run with a probe in each of its Python processes: extracts src/probes/python into `scratch`, an
+ * Prepares `argv` to run with a probe in each of its Python processes: extracts src/probes/python into `scratch`, an
  * empty folder that must outlast the command, and appends to `env` the changes for fl_command. `probe` names a module
  * of the package faultline_probe, such as "lines"; probe.py has its protocol. `test_limit` is as above.
  */
 FL_MUST_USE fl_error *fl_python_probe_prepare(fl_project *project, const char *scratch, const char *probe,
-                                              double test_limit, fl_strings *env);
+                                              const char *const *argv, double test_limit, fl_strings *env);
 
 /* Sees one record; `process` numbers the process that wrote it, from 0. The record is borrowed. */
 typedef fl_error *fl_record_visit(void *user, size_t process, const json_t *record);

@@ -1,0 +1,165 @@
+/* One collection from start to end: prepare the runners, run the command, read what they saw, rerun the failures. */
+#include <time.h>
+
+#include "session.h"
+
+#define RERUN_TEST_LIMIT 20
+#define LAST_LINES_SHOWN 12
+
+static const struct runner *const runners[] = {
+	&fl_python_runner,
+	&fl_node_runner,
+};
+
+typedef FL_VEC(const struct runner *) runner_list;
+
+void fl_collection_free(fl_collection *collection)
+{
+	if (collection->spectrum)
+		fl_spectrum_free(collection->spectrum);
+	fl_outcome_free(&collection->outcome);
+	fl_strings_free(&collection->runners);
+	*collection = (fl_collection){0};
+}
+
+static double seconds_since_1970(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static fl_error *prepare(fl_session *session, runner_list *chosen)
+{
+	fl_strings_extend(&session->argv, session->options->argv);
+	if (session->argv.count == 0)
+		return fl_error_new(FL_EUSAGE, "no test command was given; put it after --, as in: faultline -- pytest");
+	fl_session_read_command(session);
+	for (size_t i = 0; i < FL_COUNT(runners); i++) {
+		if (runners[i]->applies(session)) {
+			FL_TRY(runners[i]->prepare(session));
+			FL_PUSH(*chosen, runners[i]);
+		}
+	}
+	return NULL;
+}
+
+/* Runs a command under the prepared probes, into `found`. After a cancel, that still holds what was seen. */
+static fl_error *observe(fl_session *session, const runner_list *chosen, const struct fl_command *command,
+                         fl_outcome *outcome)
+{
+	FL_TRY(fl_session_open_records(session));
+	FL_AUTO(fl_error) *error = fl_watch_run(session, command, outcome);
+	if (error && error->code != FL_ECANCELLED)
+		return FL_TAKE(error);
+	session->outcome = outcome;
+	FL_TRY(fl_ledger_read(session));
+	FL_EACH (runner, *chosen)
+		if ((*runner)->gather)
+			FL_TRY((*runner)->gather(session));
+	return FL_TAKE(error);
+}
+
+/* The test is looked up in what its rerun recorded: a command that selects no test often ends with status 0. */
+static fl_error *rerun(fl_session *session, const runner_list *chosen, struct fl_test *test)
+{
+	FL_SCOPED(fl_outcome) outcome = {0};
+	struct findings first_run = session->found;
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", test->rerun), .folder = session->root};
+
+	session->found = (struct findings){.spectrum = fl_spectrum_new()};
+	fl_error *error = session->options->test_command ? fl_custom_run_test(session, test->id, &outcome)
+	                                                 : observe(session, chosen, &command, &outcome);
+	enum fl_test_verdict verdict = fl_spectrum_test(session->found.spectrum, fl_span_of(test->id))->verdict;
+	fl_findings_free(&session->found);
+	session->found = first_run;
+	session->outcome = NULL;
+	test->flaky |= verdict == FL_TEST_PASSED;
+	if (!error && verdict == FL_TEST_UNKNOWN)
+		fl_session_note(session, "%s could not be run again by itself.", test->id);
+	return error;
+}
+
+static fl_error *rerun_failures(fl_session *session, const runner_list *chosen)
+{
+	size_t tried = 0;
+
+	FL_EACH (test, session->found.spectrum->tests) {
+		if (test->verdict != FL_TEST_FAILED || !test->rerun || !session->options->reruns)
+			continue;
+		if (tried++ == RERUN_TEST_LIMIT) {
+			fl_session_note(session, "Only the first %d failing tests were run again.", RERUN_TEST_LIMIT);
+			break;
+		}
+		for (unsigned i = 0; i < session->options->reruns && !test->flaky; i++)
+			FL_TRY(rerun(session, chosen, test));
+	}
+	return NULL;
+}
+
+static fl_span last_lines(fl_span text)
+{
+	size_t start = (text = fl_span_trim(text)).size;
+
+	for (size_t lines = 0; start > 0 && text.size - start < 2000; start--)
+		if (text.data[start - 1] == '\n' && ++lines == LAST_LINES_SHOWN)
+			break;
+	return fl_span_from(text, start);
+}
+
+static fl_error *no_tests_error(const fl_collection *collection)
+{
+	const fl_strings *notes = &collection->spectrum->notes;
+	fl_span last = last_lines(fl_buf_span(&collection->outcome.output));
+
+	return fl_error_new(FL_EINPUT,
+	                    "the command ended with status %d and ran no test that faultline could see. %s%sFor the "
+	                    "runners that it knows, and how to use any other, see: man faultline-runners%s%.*s",
+	                    collection->outcome.status, notes->count ? notes->items[0] : "", notes->count ? " " : "",
+	                    last.size ? "\nIts last words:\n" : "", FL_SPAN_ARG(last));
+}
+
+static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
+{
+	const struct fl_collect_options *options = session->options;
+	FL_AUTO_VEC runner_list chosen = {0};
+
+	if (options->list_command || options->test_command) {
+		FL_TRY(fl_custom_collect(session, outcome));
+	} else {
+		FL_TRY(prepare(session, &chosen));
+		struct fl_command command = {
+			.argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
+		FL_TRY(observe(session, &chosen, &command, outcome));
+	}
+	return rerun_failures(session, &chosen);
+}
+
+fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, const struct fl_collect_options *options)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	double started = seconds_since_1970();
+
+	FL_TRY(fl_scratch_make(&scratch));
+	FL_SCOPED(fl_session) session = {
+		.task = task,
+		.project = project,
+		.options = options,
+		.scratch = scratch.path,
+		.root = fl_strdup(fl_project_root(project)),
+		.folder = fl_path_absolute(options->folder ? options->folder : "."),
+		.found.spectrum = fl_spectrum_new(),
+	};
+	FL_AUTO(fl_error) *error = run_tests(&session, &out->outcome);
+	if (error && error->code != FL_ECANCELLED)
+		return FL_TAKE(error);
+	out->spectrum = fl_review_findings(&session, started);
+	fl_strings_extend(&out->runners, fl_strings_argv(&session.found.runners));
+	if (error)
+		return FL_TAKE(error);
+	if (out->spectrum->tests.count == 0)
+		return no_tests_error(out);
+	fl_totals_compare(out->spectrum, &out->outcome);
+	return NULL;
+}

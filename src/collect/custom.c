@@ -1,0 +1,100 @@
+/* Any other runner: the user gives one command that lists tests, and one that runs a test and writes its coverage. */
+#include "session.h"
+
+#define SKIP_STATUS 77
+
+/* The user's line with a shell word in place of each placeholder. Quotes that they put around one are dropped. */
+static char *fill_in(const char *line, const char *test, const char *coverage)
+{
+	FL_SCOPED(fl_buf) filled = {0};
+	fl_span rest = fl_span_of(line), match[3];
+
+	while (fl_pattern_match(FL_PATTERN("(['\"]?)\\{(test|coverage)\\}\\1"), rest, match, 3)) {
+		fl_buf_add(&filled, fl_span_head(rest, (size_t)(match[0].data - rest.data)));
+		fl_buf_puts(&filled, fl_span_is(match[2], "test") ? test : coverage);
+		rest = fl_span_from(rest, (size_t)(match[0].data + match[0].size - rest.data));
+	}
+	fl_buf_add(&filled, rest);
+	return fl_buf_take(&filled);
+}
+
+static void import_coverage(fl_session *session, const char *path, const char *id)
+{
+	FL_SCOPED(fl_strings) files = {0};
+
+	if (fl_path_is_folder(path))
+		fl_error_free(fl_folder_files(path, &files));
+	else if (fl_path_exists(path))
+		fl_strings_add(&files, path);
+	for (size_t i = 0; i < files.count; i++) {
+		FL_AUTO(fl_error) *error =
+			fl_spectrum_import_test(session->found.spectrum, session->task, session->project, files.items[i], id);
+		if (error && files.count == 1)
+			fl_session_note(session, "The coverage of a test was not read: %s", error->message);
+	}
+}
+
+static char *rerun_line(const fl_session *session, const char *id)
+{
+	FL_AUTO_FREE char *quoted = fl_shell_join(FL_ARGV(id));
+	FL_AUTO_FREE char *line = fill_in(session->options->test_command, quoted, "coverage.out");
+
+	return fl_session_rerun_line(session, session->folder, FL_ARGV("sh", "-c", line));
+}
+
+fl_error *fl_custom_run_test(fl_session *session, const char *id, fl_outcome *outcome)
+{
+	/* The name goes in as an argument, so no shell ever parses it, wherever the placeholder stands. */
+	FL_AUTO_FREE char *line = fill_in(session->options->test_command, "\"$1\"", "\"$2\"");
+	FL_AUTO_FREE char *coverage = fl_path_join(session->scratch, "coverage");
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", line, "sh", id, coverage),
+	                             .time_limit = session->options->test_limit};
+
+	fl_tree_remove(coverage);
+	FL_TRY(fl_session_run(session, command, NULL, outcome));
+	import_coverage(session, coverage, id);
+	enum fl_test_verdict verdict = outcome->status == 0             ? FL_TEST_PASSED
+	                               : outcome->status == SKIP_STATUS ? FL_TEST_SKIPPED
+	                                                                : FL_TEST_FAILED;
+	char *failure = verdict == FL_TEST_FAILED ? fl_strdup(fl_buf_str(&outcome->output)) : NULL;
+	struct fl_test *test = fl_session_verdict(session, "custom", id, verdict, failure);
+	test->seconds = outcome->seconds;
+	if (!test->rerun)
+		test->rerun = rerun_line(session, id);
+	return NULL;
+}
+
+static fl_error *list_tests(fl_session *session, fl_strings *ids)
+{
+	FL_SCOPED(fl_buf) listing = {0};
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command),
+	                             .folder = session->folder};
+
+	FL_TRY(fl_error_wrap(fl_run_checked(session->task, &command, &listing), "the command that lists tests"));
+	for (fl_span rest = fl_buf_span(&listing), line; fl_span_next_line(&rest, &line);)
+		if (fl_span_trim(line).size)
+			fl_strings_take(ids, fl_span_dup(fl_span_trim(line)));
+	return ids->count ? NULL : fl_error_new(FL_EINPUT, "the command that lists tests printed none; print one a line");
+}
+
+fl_error *fl_custom_collect(fl_session *session, fl_outcome *outcome)
+{
+	const struct fl_collect_options *options = session->options;
+	FL_SCOPED(fl_strings) ids = {0};
+
+	if (!options->list_command || !options->test_command)
+		return fl_error_new(FL_EUSAGE, "give both a command that lists tests and one that runs a test");
+	if (!strstr(options->test_command, "{test}") || !strstr(options->test_command, "{coverage}"))
+		return fl_error_new(FL_EUSAGE, "the command that runs a test must use {test} and write to {coverage}");
+	FL_TRY(list_tests(session, &ids));
+	for (size_t i = 0; i < ids.count; i++) {
+		FL_SCOPED(fl_outcome) one = {0};
+		fl_task_progress(session->task, "Running tests", i, ids.count);
+		FL_TRY(fl_custom_run_test(session, ids.items[i], &one));
+		outcome->seconds += one.seconds;
+		outcome->status |= one.status != 0 && one.status != SKIP_STATUS;
+		if (options->on_output)
+			options->on_output(options->user, fl_buf_span(&one.output), false);
+	}
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/* Reads the files that probes write: one a process, with a JSON object a line. */
+#include "records.h"
+
+void fl_record_files(const char *scratch, fl_strings *out)
+{
+	FL_AUTO_FREE char *folder = fl_path_join(scratch, "records");
+	FL_SCOPED(fl_strings) all = {0};
+
+	fl_error_free(fl_folder_files(folder, &all));
+	for (size_t i = 0; i < all.count; i++)
+		if (fl_span_ends(fl_span_of(all.items[i]), ".jsonl"))
+			fl_strings_add(out, all.items[i]);
+}
+
+fl_error *fl_record_file_read(fl_task *task, const char *path, size_t process, fl_record_visit *visit, void *user)
+{
+	FL_AUTO(fl_reader) *reader = NULL;
+	size_t broken = 0;
+
+	FL_TRY(fl_reader_open(&reader, task, path));
+	for (fl_span line; fl_reader_next(reader, &line);) {
+		/* Only the last record may be cut short, by the death of its process. */
+		if (broken)
+			return fl_error_new(FL_EINPUT, "%s:%zu: a probe's record is damaged; is the disk full?", path, broken);
+		json_auto_t *record = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);
+		if (fl_json_get_text(record, "kind"))
+			FL_TRY(visit(user, process, record));
+		else
+			broken = fl_reader_line(reader);
+	}
+	return fl_reader_take_error(reader);
+}
+
+fl_error *fl_probe_records_read(fl_task *task, const char *scratch, fl_record_visit *visit, void *user)
+{
+	FL_SCOPED(fl_strings) files = {0};
+
+	fl_record_files(scratch, &files);
+	for (size_t i = 0; i < files.count; i++)
+		FL_TRY(fl_record_file_read(task, files.items[i], i, visit, user));
+	return NULL;
+}

@@ -1,0 +1,186 @@
+/* From all that was recorded to a spectrum of the application's lines, with notes on what was not seen. */
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "faultline/trace.h"
+#include "session.h"
+
+#define SOURCE_LIMIT ((size_t)64 << 20)
+#define NAMES_SHOWN 3
+
+/* Some of a list of things, to name in a note. */
+typedef struct examples {
+	size_t count;
+	fl_buf text;
+} examples;
+
+static void examples_free(examples *list)
+{
+	fl_buf_free(&list->text);
+}
+
+static void add_example(examples *list, const char *name)
+{
+	if (++list->count <= NAMES_SHOWN + 1)
+		fl_buf_printf(&list->text, "%s%s", list->count > 1 ? ", " : "", list->count > NAMES_SHOWN ? "..." : name);
+}
+
+static void note_examples(fl_spectrum *spectrum, const examples *list, const char *noun, const char *predicate)
+{
+	if (list->count)
+		fl_strings_take(&spectrum->notes, fl_format("%zu %s%s %s: %s", list->count, noun, fl_plural(list->count),
+		                                            predicate, fl_buf_str(&list->text)));
+}
+
+/* Brackets and `else` are counted by compilers and engines, but there is nothing in them to be wrong. */
+static bool holds_code(fl_span line)
+{
+	fl_span text = fl_span_trim(line);
+
+	if (text.size && isalpha((unsigned char)text.data[0]) && text.data[0] != 'e')
+		return true;
+	return !fl_pattern_match(FL_PATTERN("^[][{}();,\\s]*(?:else[\\s{]*)?(?:$|//[^/]|//$|/\\*(?:(?!\\*/).)*(?:\\*/)?$)"),
+	                         text, NULL, 0);
+}
+
+/* Copies a file's wanted lines to `clean`. `new_ids` gets 1 + each one's new index, under its old one. */
+static void keep_lines(fl_session *session, uint32_t file, fl_span source, const bool *ran, fl_spectrum *clean,
+                       uint32_t *new_ids)
+{
+	const fl_spectrum *raw = session->found.spectrum;
+	const char *path = fl_names_at(&raw->files, file);
+	const fl_line_ids *ids = &raw->by_file.items[file];
+	bool divides = fl_span_ends(fl_span_of(path), ".py"); /* there, // is an operator */
+	fl_span text;
+
+	for (uint32_t line = 1; line < ids->count && fl_span_next_line(&source, &text); line++) {
+		uint32_t id = ids->items[line];
+		if (!id || !ran[id - 1] || !(holds_code(text) || (divides && fl_span_has(text, "//"))))
+			continue;
+		uint32_t kept = fl_spectrum_line(clean, fl_spectrum_file(clean, path), line);
+		clean->lines.items[kept].statement = raw->lines.items[id - 1].statement;
+		clean->lines.items[kept].at_import = raw->lines.items[id - 1].at_import;
+		new_ids[id - 1] = kept + 1;
+	}
+}
+
+/* Which of the recorded lines ran, and are not marked as test code. */
+static bool *lines_that_ran(const struct findings *found)
+{
+	const fl_spectrum *raw = found->spectrum;
+	bool *ran = fl_alloc(raw->lines.count + 1, sizeof(bool));
+
+	for (size_t id = 0; id < raw->lines.count; id++)
+		ran[id] = raw->lines.items[id].at_import;
+	FL_EACH (test, raw->tests)
+		FL_EACH (id, test->lines)
+			ran[*id] = true;
+	FL_EACH (code, found->test_code) {
+		const fl_line_ids *ids = code->file < raw->by_file.count ? &raw->by_file.items[code->file] : NULL;
+		for (size_t line = code->first; ids && line <= code->last && line < ids->count; line++)
+			if (ids->items[line])
+				ran[ids->items[line] - 1] = false;
+	}
+	return ran;
+}
+
+static void keep_application_lines(fl_session *session, double started, fl_spectrum *clean, uint32_t *new_ids)
+{
+	const fl_spectrum *raw = session->found.spectrum;
+	FL_AUTO_FREE bool *ran = lines_that_ran(&session->found);
+	FL_SCOPED(examples) edited = {0};
+
+	for (uint32_t file = 0; file < raw->files.count && file < raw->by_file.count; file++) {
+		const char *name = fl_names_at(&raw->files, file);
+		FL_AUTO_FREE char *path = fl_path_join(fl_project_root(session->project), name);
+		FL_SCOPED(fl_buf) source = {0};
+		struct stat status;
+		if (fl_project_is_test(session->project, name) || fl_project_is_library(session->project, name) ||
+		    stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+			continue;
+		if ((double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 > started)
+			add_example(&edited, name);
+		fl_error_free(fl_file_read(path, SOURCE_LIMIT, &source));
+		keep_lines(session, file, fl_buf_span(&source), ran, clean, new_ids);
+	}
+	note_examples(clean, &edited, "file", "changed while the tests ran, so lines may have moved");
+}
+
+static void move_test(struct fl_test *from, fl_spectrum *clean, const uint32_t *new_ids)
+{
+	struct fl_test *to = fl_spectrum_test(clean, fl_span_of(from->id));
+
+	to->verdict = from->verdict;
+	to->flaky = from->flaky;
+	to->seconds = from->seconds;
+	to->failure = FL_TAKE(from->failure);
+	to->log = FL_TAKE(from->log);
+	to->rerun = FL_TAKE(from->rerun);
+	FL_EACH (id, from->lines)
+		if (new_ids[*id])
+			FL_PUSH(to->lines, new_ids[*id] - 1);
+	free(from->lines.items);
+	from->lines = (fl_line_ids){0};
+}
+
+/* Coverage is weakest where a test crashes, and the trace is surest there. Other threads' stacks are not the test's. */
+static void add_trace_lines(fl_session *session, struct fl_test *test)
+{
+	FL_AUTO(fl_trace_scanner) *scanner = fl_trace_scanner_new(NULL, session->project, NULL);
+
+	fl_error_free(fl_trace_scan_text(scanner, &(struct fl_trace_origin){.test = test->id}, fl_span_of(test->failure)));
+	FL_AUTO(fl_traces) *traces = fl_trace_scanner_finish(scanner);
+	FL_EACH (trace, traces->all)
+		for (const struct fl_link *link = trace->links; link < trace->links + trace->link_count; link++)
+			for (size_t i = 0; i < link->frame_count && link->relation != FL_LINK_THREAD; i++)
+				if (link->frames[i].in_project && link->frames[i].app)
+					fl_spectrum_cover(session->found.spectrum, test,
+					                  fl_spectrum_file(session->found.spectrum, link->frames[i].file),
+					                  link->frames[i].line);
+}
+
+static void note_gaps(fl_spectrum *spectrum)
+{
+	FL_SCOPED(examples) blind = {0};
+	FL_SCOPED(examples) flaky = {0};
+	size_t import_only = 0;
+
+	FL_EACH (test, spectrum->tests) {
+		if (test->verdict == FL_TEST_FAILED && test->lines.count == 0)
+			add_example(&blind, test->id);
+		if (test->flaky)
+			add_example(&flaky, test->id);
+	}
+	FL_EACH (line, spectrum->lines)
+		import_only += line->at_import && line->ef + line->ep == 0;
+	note_examples(spectrum, &blind, "failing test", "ran no line of the project that could be seen");
+	note_examples(spectrum, &flaky, "flaky test", "both passed and failed");
+	if (import_only && spectrum->failed)
+		fl_strings_take(&spectrum->notes,
+		                fl_format("%s line%s ran only at import or start-up, outside any test, and cannot be ranked.",
+		                          FL_GROUPED((int64_t)import_only), fl_plural(import_only)));
+}
+
+fl_spectrum *fl_review_findings(fl_session *session, double started)
+{
+	fl_spectrum *raw = session->found.spectrum;
+	fl_spectrum *clean = fl_spectrum_new();
+	FL_SCOPED(examples) unmatched = {0};
+
+	FL_EACH (test, raw->tests)
+		if (test->verdict == FL_TEST_FAILED && test->failure)
+			add_trace_lines(session, test);
+	FL_AUTO_FREE uint32_t *new_ids = fl_alloc(raw->lines.count + 1, sizeof(uint32_t));
+	fl_strings_extend(&clean->notes, fl_strings_argv(&raw->notes));
+	keep_application_lines(session, started, clean, new_ids);
+	FL_EACH (test, raw->tests) {
+		if (test->verdict != FL_TEST_UNKNOWN)
+			move_test(test, clean, new_ids);
+		else if (test->lines.count)
+			add_example(&unmatched, test->id);
+	}
+	note_examples(clean, &unmatched, "test", "ran lines but had no result");
+	fl_spectrum_seal(clean);
+	note_gaps(clean);
+	return clean;
+}

@@ -1,0 +1,282 @@
+/* What all runners need: knowing the command, placing probes, and recording what was found. */
+#include "session.h"
+
+#include <unistd.h>
+
+#define SCRIPT_LIMIT ((size_t)4 << 20)
+#define SCRIPT_COUNT_LIMIT 32
+
+void fl_findings_free(struct findings *found)
+{
+	if (found->spectrum)
+		fl_spectrum_free(found->spectrum);
+	free(found->test_code.items);
+	fl_strings_free(&found->runners);
+	*found = (struct findings){0};
+}
+
+void fl_session_free(fl_session *session)
+{
+	free(session->root);
+	free(session->folder);
+	fl_strings_free(&session->argv);
+	fl_strings_free(&session->env);
+	fl_buf_free(&session->wording);
+	fl_findings_free(&session->found);
+}
+
+static void add_script(fl_session *session, fl_strings *seen, const char *folder, const char *name)
+{
+	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	FL_SCOPED(fl_buf) text = {0};
+
+	if (seen->count >= SCRIPT_COUNT_LIMIT || fl_strings_has(seen, path) || !fl_path_is_file(path))
+		return;
+	fl_strings_add(seen, path);
+	fl_error_free(fl_file_read(path, SCRIPT_LIMIT, &text));
+	if (!fl_looks_binary(fl_buf_span(&text)))
+		fl_buf_printf(&session->wording, "\n%s", fl_buf_str(&text));
+}
+
+/* Adds the files that the wording from `offset` on would have run. */
+static void add_named_scripts(fl_session *session, fl_strings *seen, size_t offset)
+{
+	FL_AUTO_FREE char *copy = fl_strdup(fl_buf_str(&session->wording) + offset);
+	fl_span text = fl_span_of(copy), match[2];
+
+	if (fl_pattern_match(FL_PATTERN("\\b(npm|npx|yarn|pnpm)\\b"), text, NULL, 0))
+		add_script(session, seen, session->folder, "package.json");
+	if (fl_pattern_match(FL_PATTERN("\\bjust\\b"), text, NULL, 0))
+		add_script(session, seen, session->folder, "justfile");
+	if (fl_pattern_match(FL_PATTERN("\\bg?make\\b(?:.*? -C ?(\\S+))?"), text, match, 2)) {
+		FL_AUTO_FREE char *folder = fl_format("%s/%.*s", session->folder, FL_SPAN_ARG(match[1]));
+		for (const char *const *name = FL_ARGV("GNUmakefile", "makefile", "Makefile"); *name; name++)
+			add_script(session, seen, folder, *name);
+	}
+	while (
+		fl_pattern_match(FL_PATTERN("[\\w./-]+\\.(?:sh|bash|mk)\\b|(?<=\\bsh |\\bbash )[\\w./-]+"), text, match, 1)) {
+		FL_AUTO_FREE char *name = fl_span_dup(match[0]);
+		add_script(session, seen, session->folder, name);
+		text = fl_span_from(text, (size_t)(match[0].data + match[0].size - text.data));
+	}
+}
+
+void fl_session_read_command(fl_session *session)
+{
+	FL_SCOPED(fl_strings) seen = {0};
+	FL_AUTO_FREE char *line = fl_shell_join(fl_strings_argv(&session->argv));
+	const char *program = session->argv.items[0];
+
+	fl_buf_puts(&session->wording, line);
+	session->wrapped = !fl_pattern_match(
+		FL_PATTERN("^(python[\\d.]*|py\\.?test|node|jest|mocha|vitest|go|cargo|mvnw?|gradlew?|java|ctest)$"),
+		fl_span_of(fl_path_name(program)), NULL, 0);
+	if (!session->wrapped)
+		return;
+	if (strchr(program, '/'))
+		add_script(session, &seen, session->folder, program);
+	for (size_t done = 0; done < session->wording.size;) {
+		size_t offset = done;
+		done = session->wording.size;
+		add_named_scripts(session, &seen, offset);
+	}
+}
+
+bool fl_session_mentions(const fl_session *session, const fl_pattern *pattern)
+{
+	return fl_pattern_match(pattern, fl_buf_span(&session->wording), NULL, 0);
+}
+
+bool fl_session_has_file(const fl_session *session, const char *const *endings)
+{
+	const fl_strings *files = fl_project_files(session->project);
+
+	for (size_t i = 0; i < files->count; i++)
+		for (const char *const *ending = endings; *ending; ending++)
+			if (fl_span_ends(fl_span_of(files->items[i]), *ending))
+				return true;
+	return false;
+}
+
+/* The entry of the session's environment that sets a variable, or NULL. */
+static char **find_variable(const fl_session *session, const char *name)
+{
+	for (size_t i = 0; i < session->env.count; i++) {
+		fl_span entry = fl_span_of(session->env.items[i]);
+		if (fl_span_eat(&entry, name) && fl_span_starts(entry, "="))
+			return &session->env.items[i];
+	}
+	return NULL;
+}
+
+void fl_session_setenv(fl_session *session, const char *name, const char *format, ...)
+{
+	FL_SCOPED(fl_buf) entry = {0};
+	char **existing = find_variable(session, name);
+	va_list arguments;
+
+	fl_buf_printf(&entry, "%s=", name);
+	va_start(arguments, format);
+	fl_buf_vprintf(&entry, format, arguments);
+	va_end(arguments);
+	if (existing) {
+		free(*existing);
+		*existing = fl_buf_take(&entry);
+	} else {
+		fl_strings_take(&session->env, fl_buf_take(&entry));
+	}
+}
+
+fl_error *fl_session_open_records(fl_session *session)
+{
+	FL_AUTO_FREE char *records = fl_path_join(session->scratch, "records");
+
+	fl_tree_remove(records);
+	fl_session_setenv(session, "FAULTLINE_RECORDS", "%s", records);
+	fl_session_setenv(session, "FAULTLINE_ROOT", "%s", session->root);
+	fl_session_setenv(session, "FAULTLINE_TEST_LIMIT", "%.0fe-3", session->options->test_limit * 1000);
+	if (!fl_strings_has(&session->env, "FAULTLINE_TEST"))
+		fl_strings_add(&session->env, "FAULTLINE_TEST");
+	return fl_folder_make(records);
+}
+
+fl_error *fl_session_extract(fl_session *session, const char *name, char **folder)
+{
+	FL_AUTO_FREE char *prefix = fl_format("src/probes/%s", name);
+
+	*folder = fl_path_join(session->scratch, name);
+	return fl_path_exists(*folder) ? NULL : fl_embedded_extract(prefix, *folder);
+}
+
+fl_error *fl_session_cache(fl_session *session, const char *name, char **folder)
+{
+	FL_AUTO_FREE char *prefix = fl_format("src/probes/%s/", name);
+	uint64_t version = 0;
+
+	/* The hash may change between releases, which only costs one rebuild. */
+	for (const struct fl_embedded_file *file = fl_embedded_files; file->name; file++)
+		if (fl_span_starts(fl_span_of(file->name), prefix))
+			version = fl_hash(file->contents, version);
+	FL_AUTO_FREE char *path = fl_format("cache/%s-%08x", name, (unsigned)version);
+	return fl_project_state_folder(session->project, path, folder);
+}
+
+fl_error *fl_session_shim(fl_session *session, const char *program, const char *script)
+{
+	FL_AUTO_FREE char *folder = fl_path_join(session->scratch, "bin");
+	FL_AUTO_FREE char *path = fl_path_join(folder, program);
+
+	if (!fl_path_exists(folder)) {
+		FL_TRY(fl_folder_make(folder));
+		fl_env_prepend(&session->env, "PATH", folder, ":");
+	}
+	return !fl_path_exists(path) && symlink(script, path) != 0 ? fl_error_errno("%s", path) : NULL;
+}
+
+static bool overwrites(const fl_session *session, const char *name)
+{
+	FL_AUTO_FREE char *expression = fl_format("\\b%s ?[:?]?=", name);
+	FL_AUTO(fl_pattern) *assignment = NULL;
+
+	fl_error_free(fl_pattern_new(&assignment, expression, 0));
+	return session->wrapped && assignment && fl_session_mentions(session, assignment);
+}
+
+static fl_error *preload_keeper(fl_session *session)
+{
+	FL_AUTO_FREE char *folder = NULL;
+
+	FL_TRY(fl_session_require("cc", "to follow a command that sets its own module path or options", "gcc"));
+	FL_TRY(fl_session_extract(session, "preload", &folder));
+	const char *const *argv = FL_ARGV("cc", "-shared", "-fPIC", "-o", "keep_env.so", "keep_env.c");
+	FL_TRY(fl_run_checked(session->task, &(struct fl_command){.argv = argv, .folder = folder}, NULL));
+	FL_AUTO_FREE char *library = fl_path_join(folder, "keep_env.so");
+	fl_env_append(&session->env, "LD_PRELOAD", library, ":");
+	/* A program built with AddressSanitizer otherwise refuses any preloaded library. */
+	fl_env_prepend(&session->env, "ASAN_OPTIONS", "verify_asan_link_order=0", ":");
+	return NULL;
+}
+
+fl_error *fl_session_inject(fl_session *session, const char *name, const char *value, const char *separator)
+{
+	fl_env_prepend(&session->env, name, value, separator);
+	if (!overwrites(session, name))
+		return NULL;
+	fl_strings_take(&session->env, fl_format("FAULTLINE_KEEP_%s=%s", name, value));
+	return find_variable(session, "LD_PRELOAD") ? NULL : preload_keeper(session);
+}
+
+fl_error *fl_session_require(const char *program, const char *purpose, const char *install)
+{
+	FL_AUTO_FREE char *path = fl_which(program);
+
+	if (path)
+		return NULL;
+	return fl_error_new(FL_EUSAGE, "%s is needed %s, and is not on PATH; on Debian or Ubuntu: sudo apt install %s",
+	                    program, purpose, install);
+}
+
+fl_error *fl_session_run(fl_session *session, struct fl_command command, const char *const *more_env,
+                         fl_outcome *outcome)
+{
+	FL_SCOPED(fl_strings) env = {0};
+
+	fl_strings_extend(&env, fl_strings_argv(&session->env));
+	fl_strings_extend(&env, more_env);
+	command.env = fl_strings_argv(&env);
+	command.folder = command.folder ? command.folder : session->folder;
+	command.merge_errors = true;
+	return fl_run(session->task, &command, outcome);
+}
+
+void fl_session_note(fl_session *session, const char *format, ...)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	va_list arguments;
+
+	va_start(arguments, format);
+	fl_buf_vprintf(&text, format, arguments);
+	va_end(arguments);
+	if (!fl_strings_has(&session->found.spectrum->notes, fl_buf_str(&text)))
+		fl_strings_add(&session->found.spectrum->notes, fl_buf_str(&text));
+}
+
+size_t fl_session_file(fl_session *session, const char *path)
+{
+	FL_AUTO_FREE char *real = path[0] == '/' ? fl_path_absolute(path) : fl_path_clean(path);
+	const char *own = real[0] == '/' ? fl_path_below(session->root, real) : real;
+
+	if (!own)
+		own = fl_path_below(fl_project_root(session->project), real);
+	return own ? fl_spectrum_file(session->found.spectrum, own) : FL_NONE;
+}
+
+struct fl_test *fl_session_verdict(fl_session *session, const char *runner, const char *id,
+                                   enum fl_test_verdict verdict, char *failure)
+{
+	struct fl_test *test = fl_spectrum_test(session->found.spectrum, fl_span_of(id));
+
+	if (runner && !fl_strings_has(&session->found.runners, runner))
+		fl_strings_add(&session->found.runners, runner);
+	test->flaky |= (test->verdict == FL_TEST_PASSED && verdict == FL_TEST_FAILED) ||
+	               (test->verdict == FL_TEST_FAILED && verdict == FL_TEST_PASSED);
+	test->verdict = verdict;
+	free(test->failure);
+	test->failure = failure;
+	return test;
+}
+
+char *fl_session_rerun_line(const fl_session *session, const char *folder, const char *const *argv)
+{
+	FL_SCOPED(fl_buf) line = {0};
+	FL_AUTO_FREE char *command = fl_shell_join(argv);
+	const char *below = fl_path_below(session->root, folder);
+
+	if (!below || *below) {
+		fl_buf_puts(&line, "cd ");
+		fl_buf_add_quoted(&line, below ? below : folder);
+		fl_buf_puts(&line, " && ");
+	}
+	fl_buf_puts(&line, command);
+	return fl_buf_take(&line);
+}

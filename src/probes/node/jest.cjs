@@ -1,0 +1,80 @@
+// jest. Wraps the function with which jest-circus runs a test file, and so hears its events in any test environment.
+"use strict";
+
+const Module = require("node:module");
+
+/** @param {any} entry a test or a describe block @returns {any[]} */
+function blocksOf(entry) {
+  return entry.parent ? [...blocksOf(entry.parent), entry.parent] : [];
+}
+
+/** @param {any} config @param {string} file @returns {string[]} */
+function rerunFile(config, file) {
+  const flags = `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`.includes("--experimental-vm-modules");
+  const at = process.argv.findIndex((word) => /^(-c|--config)\b/.test(word));
+  const chosen = at < 0 ? [] : process.argv.slice(at, process.argv[at].includes("=") ? at + 1 : at + 2);
+  const start = flags ? ["node", "--experimental-vm-modules", "node_modules/jest/bin/jest.js"] : ["npx", "jest"];
+  return [...start, ...chosen, ...(config.collectCoverage ? ["--coverage=false"] : []), "--runTestsByPath", file];
+}
+
+/** @param {any} environment @param {string} file @param {string[]} rerun @returns {(event: any) => void} */
+function listener(environment, file, rerun) {
+  const session = require("./session.cjs");
+  const { console: output, process: sandbox } = environment.global;
+  let logged = 0;
+  return ({ name, test, hook, describeBlock }) => {
+    if (name === "test_start") {
+      const suites = blocksOf(test);
+      const titles = [...suites.slice(1), test].map((entry) => String(entry.name));
+      const only = [...rerun, "-t", session.namePattern(titles)];
+      sandbox.env.FAULTLINE_TEST = session.begin({ file, titles, suites, handle: test, rerun: only });
+      logged = output.getBuffer?.()?.length ?? 0;
+    } else if (name === "test_skip" || name === "test_todo") {
+      session.end(test, { verdict: "skipped" });
+    } else if (name === "test_done") {
+      // An entry may be a pair: what was thrown, and an error that knows where the test was declared.
+      const errors = test.errors.map((/** @type {any} */ entry) => (Array.isArray(entry) ? (entry[0] ?? entry[1]) : entry));
+      const log = output.getBuffer?.()?.slice(logged).map((/** @type {any} */ entry) => `${entry.message}\n`);
+      session.end(test, { verdict: errors.length ? "failed" : "passed", errors, log: log?.join("") });
+    } else if (hook?.type === "beforeAll") {
+      if (name === "hook_start") session.sharedBegins();
+      else session.sharedEnds(describeBlock);
+    }
+  };
+}
+
+/** @param {Function} runFile @returns {Function} */
+function wrap(runFile) {
+  const session = require("./session.cjs");
+  return async (/** @type {any[]} */ ...parts) => {
+    const [config, , environment, , file] = parts;
+    session.start("jest");
+    if (config.collectCoverage && config.coverageProvider === "v8")
+      require("./records.cjs").note("jest's v8 coverage provider shares its counters with faultline; run without --coverage.");
+    const rerun = rerunFile(config, file);
+    const ours = listener(environment, file, rerun);
+    const theirs = environment.handleTestEvent;
+    environment.handleTestEvent = function (/** @type {any} */ event, /** @type {unknown} */ state) {
+      ours(event);
+      return theirs?.call(this, event, state);
+    };
+    try {
+      return await runFile(...parts);
+    } catch (error) {
+      session.failOutsideTests({ file, titles: [], suites: [], handle: {}, rerun }, [error]);
+      throw error;
+    }
+  };
+}
+
+function install() {
+  const loader = /** @type {any} */ (Module);
+  const load = loader._load;
+  loader._load = function (/** @type {string} */ request, /** @type {unknown[]} */ ...rest) {
+    const loaded = load.call(this, request, ...rest);
+    if (!/jest-circus\/(build\/)?runner(\.js)?$/.test(request)) return loaded;
+    return wrap(loaded.default ?? loaded);
+  };
+}
+
+module.exports = { install };

@@ -1,0 +1,80 @@
+// node:test. Its public hooks miss skips, to-dos and cancelled tests, so this wraps the class that all tests belong to.
+"use strict";
+
+const { createHook } = require("node:async_hooks");
+const session = require("./session.cjs");
+
+let anyFailed = false;
+
+/** @param {any} test @returns {any[]} its suites and parent tests, outermost first, from the root on */
+function ancestors(test) {
+  return test.parent ? [...ancestors(test.parent), test.parent] : [];
+}
+
+/** @param {string[]} options @returns {string[]} */
+function rerun(options) {
+  const loading = process.execArgv.filter((word) => !/^--(experimental-)?test|^--\S+=(0|)$/.test(word));
+  return ["node", ...loading, "--test", ...options, process.argv[1]];
+}
+
+/** @param {any} test */
+function begin(test) {
+  const suites = ancestors(test);
+  const titles = [...suites.slice(1), test].map(({ name }) => String(name));
+  // A subtest exists only once its parent runs.
+  const selected = [...suites.slice(1).filter(isTest), test].map(({ name }) => session.namePattern([name]));
+  const options = selected.map((pattern) => `--test-name-pattern=${pattern}`);
+  session.begin({ file: process.argv[1] ?? test.loc?.file ?? "", titles, suites, handle: test, rerun: rerun(options) });
+}
+
+/** @param {any} test @returns {boolean} false for suites, hooks, whole files and the root */
+function isTest(test) {
+  return test.constructor.name === "Test" && Boolean(test.parent);
+}
+
+/** @param {any} test */
+function end(test) {
+  const subtestFailed = test.subtests.some((/** @type {any} */ inner) => !inner.passed && !inner.isTodo);
+  const verdict = test.skipped || test.isTodo ? "skipped" : test.passed && !subtestFailed ? "passed" : "failed";
+  anyFailed ||= verdict === "failed";
+  session.end(test, { verdict, errors: [test.error?.cause ?? test.error ?? "A subtest failed."] });
+}
+
+/** @param {any} prototype */
+function wrap(prototype) {
+  const { run, postRun } = prototype;
+  const begun = new WeakSet();
+  prototype.run = function (/** @type {unknown[]} */ ...parts) {
+    if (isTest(this) && begun.add(this)) begin(this);
+    if (this.hookType === "before") session.sharedBegins();
+    return run.apply(this, parts);
+  };
+  prototype.postRun = function (/** @type {unknown[]} */ ...parts) {
+    if (isTest(this) && !begun.has(this) && begun.add(this)) begin(this);
+    if (isTest(this)) end(this);
+    if (this.hookType === "before" && this.parentTest) session.sharedEnds(this.parentTest);
+    return postRun.apply(this, parts);
+  };
+}
+
+function install() {
+  const isParent = !process.env.NODE_TEST_CONTEXT && process.execArgv.includes("--test");
+  if (isParent && !process.execArgv.join(" ").match(/isolation[= ]none/)) return;
+  session.start("node:test");
+  const hook = createHook({
+    init(_id, type, _trigger, resource) {
+      if (type !== "Test") return;
+      hook.disable();
+      wrap(Object.getPrototypeOf(resource));
+    },
+  }).enable();
+  /** @type {unknown[]} */
+  const uncaught = [];
+  process.on("uncaughtExceptionMonitor", (error) => uncaught.push(error));
+  process.on("exit", (status) => {
+    if (status !== 0 && !anyFailed && uncaught.length && process.env.NODE_TEST_CONTEXT)
+      session.failOutsideTests({ file: process.argv[1], titles: [], suites: [], handle: {}, rerun: rerun([]) }, uncaught);
+  });
+}
+
+module.exports = { install };

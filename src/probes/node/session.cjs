@@ -1,0 +1,175 @@
+// The running tests: the runners' hooks report here, and this credits lines to them and writes the records.
+"use strict";
+
+const path = require("node:path");
+const { isMainThread, Worker } = require("node:worker_threads");
+const coverage = require("./coverage.cjs");
+const records = require("./records.cjs");
+
+/**
+ * @typedef {object} Test
+ * @property {string} file
+ * @property {string[]} titles those of its suites, then its own
+ * @property {string[]} rerun the command that runs it alone
+ * @property {object[]} suites the runner's own objects for the suites, or tests, that it lies in
+ * @property {object} handle the runner's own object for it
+ */
+/** @typedef {{verdict: "passed" | "failed" | "skipped", errors?: unknown[], log?: string, flaky?: boolean}} Outcome */
+/** @typedef {{id: string, suites: object[], started: bigint, output: string}} Running */
+
+const ROOT = process.env.FAULTLINE_ROOT ?? "";
+const FOLDER = process.cwd();
+const OUTPUT_LIMIT = 100000;
+const environment = process.env;
+const clock = process.hrtime.bigint;
+const watched = new Int32Array(new SharedArrayBuffer(4));
+/** @type {Map<object, Running>} */
+const running = new Map();
+/** @type {WeakMap<object, string>} */
+const ids = new WeakMap();
+/** @type {Map<string, number>} */
+const uses = new Map();
+/** What the hooks that run before all of a suite's tests have reached. @type {WeakMap<object, number[]>} */
+const shared = new WeakMap();
+let runner = "";
+let begun = 0;
+/** The suite of the test that ended last, while nothing else can have run since. @type {object | undefined} */
+let lastSuite;
+let taking = false;
+
+/** @param {string | null} test @param {number[]} slots */
+function writeLines(test, slots) {
+  if (slots.length) records.write("lines", { test, slots: slots.join(" ") });
+}
+
+/** Credits what ran since the last call to every running test. @returns {number[]} */
+function save() {
+  if (taking) return [];
+  taking = true;
+  const slots = coverage.take();
+  for (const { id } of running.values()) writeLines(id, slots);
+  if (running.size === 0) writeLines(null, slots);
+  taking = false;
+  return slots;
+}
+
+/** @param {NodeJS.WriteStream} stream */
+function keepOutput(stream) {
+  const write = stream.write;
+  stream.write = function (/** @type {any[]} */ ...parts) {
+    for (const test of running.values())
+      if (typeof parts[0] === "string" && test.output.length < OUTPUT_LIMIT) test.output += parts[0];
+    return Reflect.apply(write, this, parts);
+  };
+}
+
+/** @param {string} name @param {coverage.MapFinder} [mapFinder] */
+function start(name, mapFinder) {
+  if (runner) return;
+  runner = name;
+  coverage.start(mapFinder);
+  process.on("exit", () => running.size && save());
+  keepOutput(process.stdout);
+  keepOutput(process.stderr);
+  if (!isMainThread) return;
+  Object.defineProperty(process, Symbol.for("faultline.save"), { value: save });
+  const watchdog = new Worker(path.join(__dirname, "watchdog.cjs"), { workerData: watched.buffer, env: {}, execArgv: [] });
+  watchdog.on("error", () => records.note("A test that hangs will lose its lines: no thread could be started."));
+  watchdog.unref();
+}
+
+/** For a process that a test started. @param {string} test */
+function joinParent(test) {
+  records.write("child", { test });
+  coverage.start();
+  process.on("exit", save);
+}
+
+/** Titles repeat, but a test that is tried again keeps its id. @param {Test} test @returns {string} */
+function idOf({ file, titles, handle }) {
+  const name = records.text([path.relative(ROOT, file), ...titles].join(" > "));
+  if (!ids.has(handle)) {
+    const count = (uses.get(name) ?? 0) + 1;
+    uses.set(name, count);
+    ids.set(handle, count > 1 ? `${name} (${count})` : name);
+  }
+  return ids.get(handle) ?? name;
+}
+
+/** @param {string[]} words @returns {string} a shell line for the project's root */
+function shellLine(words) {
+  const quote = (/** @type {string} */ word) => (/^[\w./=@:-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
+  const line = words.map((word) => quote(word.startsWith(`${FOLDER}/`) ? path.relative(FOLDER, word) : word)).join(" ");
+  return records.text(FOLDER === ROOT ? line : `cd ${quote(path.relative(ROOT, FOLDER))} && ${line}`);
+}
+
+/** @param {string[]} titles @returns {string} a regular expression for exactly that full name */
+function namePattern(titles) {
+  return `^${titles.join(" ").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$`;
+}
+
+/** @param {Test} test @returns {string} its id */
+function begin(test) {
+  if (running.size || !lastSuite || lastSuite !== test.suites.at(-1)) save();
+  if ([...running.keys()].some((other) => !test.suites.includes(other)))
+    records.note("Some tests ran at the same time, and were credited with each other's lines.");
+  const id = idOf(test);
+  records.write("begin", { test: id, runner, rerun: shellLine(test.rerun) });
+  running.set(test.handle, { id, suites: test.suites, started: clock(), output: "" });
+  for (const suite of test.suites) writeLines(id, shared.get(suite) ?? []);
+  environment.FAULTLINE_TEST = id;
+  Atomics.store(watched, 0, ++begun);
+  return id;
+}
+
+/** @param {string} stack @returns {string} */
+function withoutOurFrames(stack) {
+  const lines = stack.split("\n");
+  return lines.filter((line) => !line.includes(__dirname)).join("\n");
+}
+
+/** @param {any} error @param {number} depth @returns {string} it as Node prints it, with its causes */
+function describe(error, depth = 0) {
+  const message = String(error?.message ?? error);
+  const stack = typeof error?.stack === "string" ? withoutOurFrames(error.stack) : "";
+  const own = stack.includes(message.split("\n", 1)[0]) ? stack || message : `${message}\n${stack}`;
+  return error?.cause?.stack && depth < 8 ? `${own} {\n  [cause]: ${describe(error.cause, depth + 1)}\n}` : own;
+}
+
+/** @param {object} handle @param {Outcome} outcome */
+function end(handle, { verdict, errors = [], log, flaky }) {
+  const test = running.get(handle);
+  if (!test) return;
+  const seconds = Number(clock() - test.started) / 1e9;
+  if (verdict !== "skipped") save();
+  running.delete(handle);
+  lastSuite = verdict === "skipped" ? undefined : test.suites.at(-1);
+  const failure = verdict === "failed" && {
+    failure: records.text(errors.map((error) => `${describe(error)}\n`).join("\n")),
+    log: records.text(log || test.output),
+  };
+  records.write("end", { test: test.id, verdict, seconds, flaky, ...failure });
+  if (running.size) return;
+  delete environment.FAULTLINE_TEST;
+  Atomics.store(watched, 0, 0);
+}
+
+/** Around a hook that runs once before a suite's tests, to each of which its lines belong. */
+function sharedBegins() {
+  save();
+  lastSuite = undefined;
+}
+
+/** @param {object} suite */
+function sharedEnds(suite) {
+  shared.set(suite, [...(shared.get(suite) ?? []), ...save()]);
+}
+
+/** A file that could not be loaded, or a shared hook that failed, counts as a test. @param {Test} test @param {unknown[]} errors */
+function failOutsideTests(test, errors) {
+  sharedEnds(test.handle);
+  begin({ ...test, suites: [...test.suites, test.handle] });
+  end(test.handle, { verdict: "failed", errors });
+}
+
+module.exports = { begin, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start };

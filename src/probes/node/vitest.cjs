@@ -1,0 +1,100 @@
+// vitest. Each worker keeps the running task in `current` of a global; following that needs no change of configuration.
+"use strict";
+
+const path = require("node:path");
+const session = require("./session.cjs");
+const { anchored } = require("./source_map.cjs");
+
+/** @type {any} */
+let worker;
+/** @type {Set<any>} */
+const running = new Set();
+const followed = new WeakSet();
+const seen = new WeakSet();
+
+/** vitest 5 no longer puts the map into the executed text. @type {import("./coverage.cjs").MapFinder} */
+function findMap(file) {
+  const json = worker?.evaluatedModules?.getModuleById(file)?.meta?.sourceMap;
+  return json ? anchored(JSON.parse(json), path.dirname(file)) : null;
+}
+
+/** @param {any} task @returns {any[]} its file, then its suites */
+function suitesOf(task) {
+  if (task.filepath) return [];
+  const parent = task.suite ?? task.file;
+  return [...suitesOf(parent), parent];
+}
+
+/** @param {any} task @returns {session.Test} */
+function describe(task) {
+  const suites = suitesOf(task);
+  const file = task.filepath ?? task.file.filepath;
+  const titles = [...suites, task].slice(1).map(({ name }) => String(name));
+  // The versions differ in what they put between titles.
+  const pattern = session.namePattern([titles.join("\0")]).replaceAll("\0", " (> )?");
+  const only = titles.length && !task.tasks ? ["-t", pattern] : [];
+  return { file, titles, suites, handle: task, rerun: ["npx", "vitest", "run", file, ...only] };
+}
+
+/** @param {any} test */
+function end(test) {
+  const { state, errors, retryCount } = test.result ?? {};
+  const verdict = state === "fail" ? "failed" : state === "pass" && !test.fails ? "passed" : "skipped";
+  session.end(test, { verdict, errors, flaky: verdict === "passed" && retryCount > 0 });
+  running.delete(test);
+}
+
+/** Records what never ran: skipped tests, and files or suites that failed by themselves. @param {any} task */
+function account(task) {
+  if (seen.has(task)) return;
+  seen.add(task);
+  if (!task.tasks) {
+    session.begin(describe(task));
+    end(task);
+  } else if (task.result?.errors?.length) {
+    session.failOutsideTests(describe(task), task.result.errors);
+  }
+  task.tasks?.forEach(account);
+}
+
+/** @param {any} task @param {any} previous */
+function changed(task, previous) {
+  for (const test of running) if (test.result && test.result.state !== "run") end(test);
+  if (task && !task.tasks) {
+    if (previous?.tasks && !previous.tasks.some((/** @type {any} */ other) => seen.has(other))) session.sharedEnds(previous);
+    seen.add(task);
+    running.add(task);
+    session.begin(describe(task));
+  } else if (task && task !== previous?.suite && task !== previous?.file) {
+    session.sharedBegins();
+  }
+  if (!task && previous) account(previous.file ?? previous);
+}
+
+/** @param {any} state */
+function follow(state) {
+  worker = state;
+  if (followed.has(state)) return;
+  followed.add(state);
+  session.start("vitest", findMap);
+  let current = state.current;
+  Object.defineProperty(state, "current", {
+    enumerable: true,
+    configurable: true,
+    get: () => current,
+    set(task) {
+      changed(task, current);
+      current = task;
+    },
+  });
+}
+
+function install() {
+  const define = Object.defineProperty;
+  Object.defineProperty = function defineProperty(target, name, description) {
+    if (name === "__vitest_worker__" && description.value) follow(description.value);
+    return define(target, name, description);
+  };
+}
+
+module.exports = { install };

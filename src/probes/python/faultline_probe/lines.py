@@ -1,0 +1,150 @@
+"""The probe for `faultline rank`: which slots (see line_marks.py) each test reaches.
+
+Slots are numbered through all modules of the process. Those reached since the last record are also set in a file
+mapped into memory, so that a process that crashes, is killed or simply ends needs no last words.
+"""
+
+from __future__ import annotations
+
+import builtins
+import mmap
+import os
+from importlib.util import source_hash
+from io import FileIO
+
+from . import records
+from .probe import Probe, Test
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+    from typing import Any
+
+_SLOT_LIMIT = 1 << 24
+
+
+def _name_in_builtins(path: str, source: bytes) -> str:
+    """It depends on the text, so that the functions of a module that was edited and reloaded keep their own list."""
+    return "_faultline_" + source_hash(os.fsencode(path) + source).hex()
+
+
+class Lines(Probe):
+    cacheable = True
+    follows_children = True
+
+    def __init__(self) -> None:
+        self.reached: list[int] = []
+        self.owners: list[
+            tuple[list[Any], int]
+        ] = []  # by slot: its module's list, and the number of that list's slot 0
+        self.sources: list[dict[str, object]] = []
+        self.live: Any = None
+        self.test: Test | None = None
+        self.is_child = False
+        self.paused_at = 0
+        self.importing: dict[str, int] = {}
+        self.shared: dict[object, list[int]] = {}
+        self.setting_up: list[list[int]] = []
+
+    def transform(self, tree: ast.Module, path: str, source: bytes) -> tuple[str, int, str]:
+        from .line_marks import Marker
+
+        marker = Marker(_name_in_builtins(path, source), source)
+        tree.body = marker.block(tree.body)
+        return marker.name, len(marker.slots), ",".join(" ".join(map(str, slot)) for slot in marker.slots)
+
+    def module_begins(self, path: str, facts: tuple[str, int, str]) -> None:
+        name, count, slots = facts
+        if not hasattr(builtins, name):
+            setattr(builtins, name, self._add_source(path, count, slots))
+            self.importing[path] = len(self.reached)
+
+    def module_ends(self, path: str) -> None:
+        """The first import is nobody's: any test might have been the one to cause it."""
+        start = self.importing.pop(path, None)
+        if start is not None and (self.test or self.is_child):
+            records.write("imported", slots=" ".join(map(str, self._take(start))))
+
+    def _add_source(self, path: str, count: int, slots: str) -> list[Any]:
+        base = len(self.owners) - 1
+        reached = self.reached
+
+        def fire(slot: int) -> None:
+            armed[slot] = False
+            reached.append(base + slot)
+            self.live[base + slot] = 1
+
+        armed: list[Any] = [fire] + [True] * count
+        self.owners += [(armed, base)] * count
+        self.sources.append({"path": records.text(path), "first": base + 1, "slots": slots})
+        records.write("source", **self.sources[-1])
+        if self.live is None:
+            self._map_live_file()
+        return armed
+
+    def _map_live_file(self) -> None:
+        try:
+            with FileIO(records.stem() + ".live", "w+") as file:
+                file.truncate(_SLOT_LIMIT)
+                self.live = mmap.mmap(file.fileno(), _SLOT_LIMIT)
+        except (OSError, ValueError):
+            self.live = {}
+
+    def _take(self, start: int = 0) -> list[int]:
+        """Removes the slots reached from `start` on, and arms them again."""
+        taken = self.reached[start:]
+        del self.reached[start : start + len(taken)]
+        owners, live = self.owners, self.live
+        for slot in taken:
+            armed, base = owners[slot]
+            live[slot] = 0
+            armed[slot - base] = True
+        return taken
+
+    def _write(self, test: Test | None, slots: list[int]) -> None:
+        if slots:
+            records.write("lines", test=test and test.id, slots=" ".join(map(str, slots)))
+
+    def test_begins(self, test: Test) -> None:
+        self._write(None, self._take())
+        self.test = test
+
+    def test_ends(self, test: Test) -> None:
+        slots = self._take()
+        for key in test.shared:
+            slots += self.shared.get(key, ())
+        self._write(test if test.verdict else None, slots)
+        self.test = None
+
+    def pause(self) -> None:
+        self.paused_at = len(self.reached)
+
+    def resume(self) -> None:
+        self._take(self.paused_at)
+
+    def shared_begins(self, key: object) -> None:
+        self._end_stretch()
+        self.shared[key] = []
+        self.setting_up.append(self.shared[key])
+
+    def shared_ends(self, key: object) -> None:
+        self._end_stretch()
+        self.setting_up.pop()
+
+    def _end_stretch(self) -> None:
+        slots = self._take()
+        self._write(self.test, slots)
+        if self.setting_up:
+            self.setting_up[-1] += slots
+
+    def child_begins(self) -> None:
+        self.is_child = "FAULTLINE_TEST" in os.environ
+        if self.live is not None:
+            self._map_live_file()
+            self._take()
+            for source in self.sources:
+                records.write("source", **source)
+
+
+def create() -> Probe:
+    return Lines()

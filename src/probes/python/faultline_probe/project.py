@@ -1,0 +1,35 @@
+"""Which files are the project's own."""
+
+from __future__ import annotations
+
+import os
+
+ROOT = os.environ.get("FAULTLINE_ROOT", "")
+_INSTALLED = ("/site-packages/", "/dist-packages/")
+
+
+def own_path(filename: str) -> str | None:
+    """A file's path relative to the project, or None for a library's."""
+    for marker in _INSTALLED:
+        if marker in filename:
+            return _original(filename, filename.rpartition(marker)[2])
+    real = os.path.realpath(filename)
+    if not real.startswith(ROOT + "/") or real.startswith(os.path.dirname(os.__file__) + "/"):
+        return None
+    path = real[len(ROOT) + 1 :]
+    return None if path.startswith(".") else path
+
+
+def _original(installed: str, tail: str) -> str | None:
+    """The project's file of which `installed` is an unchanged copy, as after `pip install .`."""
+    for path in (tail, "src/" + tail):
+        if os.access(f"{ROOT}/{path}", os.R_OK):
+            with open(f"{ROOT}/{path}", "rb") as original, open(installed, "rb") as copy:
+                return path if original.read() == copy.read() else None
+    return None
+
+
+def is_test(path: str) -> bool:
+    *folders, name = path.split("/")
+    named = name.startswith("test_") or name.endswith("_test.py") or name in ("conftest.py", "tests.py")
+    return named or "tests" in folders or folders[:1] == ["test"]

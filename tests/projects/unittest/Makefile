@@ -1,0 +1,2 @@
+check:
+	PYTHONPATH=. python3 -m unittest discover -s tests
