@@ -21,6 +21,7 @@ struct fl_envelope {
 	unsigned wrappers;     /* those that came off */
 	uint64_t stream;       /* equal for the lines of one writer (service, process, channel); 0 if none is named */
 	fl_span writer;        /* the service or program, without a process ID; may be empty */
+	fl_span header;        /* the text of the innermost syslog header or bare stamp; may be empty */
 	fl_span data;          /* RFC 5424 structured data; may be empty */
 	bool partial;          /* the stream's next line continues this one, with no line feed between them */
 	int severity;          /* of syslog, from 0 (emergency) to 7 (debug); -1 if not given */

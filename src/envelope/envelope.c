@@ -74,6 +74,7 @@ static bool peel_stamp(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
 	if (!eat_gap(&rest))
 		return false;
 	eat_gitlab_marks(&rest);
+	out->header = fl_span_head(out->payload, out->payload.size - rest.size);
 	out->stamp = stamp;
 	out->payload = rest;
 	return true;

@@ -172,6 +172,7 @@ bool fl_peel_syslog(struct fl_envelope *out, fl_buf *scratch)
 	if (header.severity >= 0)
 		out->severity = header.severity;
 	out->writer = header.program;
+	out->header = fl_span_head(out->payload, out->payload.size - rest.size);
 	out->data = header.data;
 	out->payload = undo_escapes(rest, scratch);
 	return true;

@@ -1,0 +1,184 @@
+/* Reading the time, level, ID and message of one line or record. */
+#pragma once
+
+#include "faultline/base/bytes.h"
+#include "faultline/base/json_scan.h"
+#include "faultline/log.h"
+
+/* What one line says. Spans point into it. */
+struct facts {
+	struct fl_stamp stamp;
+	enum fl_level level;
+	fl_span request;
+	fl_span message;
+	fl_span stamp_text, level_text; /* of a text line */
+	bool structured;                /* named fields */
+	bool escaped;                   /* `message` has JSON's escapes */
+};
+
+/* ---- Field names ---- */
+
+enum role {
+	ROLE_NONE,
+	ROLE_TIME,
+	ROLE_DATE,
+	ROLE_NANOSECONDS,
+	ROLE_LEVEL,
+	ROLE_MESSAGE,
+	ROLE_REQUEST,
+	ROLE_STATUS,
+	ROLE_GROUP, /* an object whose members count as the record's own */
+	ROLE_VALUE, /* inside an object, it stands for that object */
+	ROLE_COUNT,
+};
+
+/* What numbers mean as a level. */
+enum scale { SCALE_GUESS, SCALE_WORDS_ONLY, SCALE_PYTHON, SCALE_OTEL };
+
+struct key {
+	uint8_t role;
+	uint8_t rank; /* among a record's keys with that role, the lowest wins */
+	uint8_t scale;
+};
+
+/* Case and punctuation do not count: requestId, request_id and "Request ID" are one name. */
+struct key fl_log_key(fl_span name);
+
+/* The look of an example ID: a literal prefix, then letters, digits and hyphens. */
+struct id_form {
+	char prefix[24];
+	uint8_t prefix_size;
+	uint8_t shortest, longest; /* of the rest; 0 if there is no example */
+	bool digits_only;
+};
+
+/* What one thread keeps from line to line. All zeroes is a new one. */
+struct line_reader {
+	struct id_form id_form;
+	struct known_key {
+		char name[28];
+		uint8_t size;
+		struct key key;
+	} keys[128];
+};
+
+/* fl_log_key through the reader's cache; `reader` may be NULL. */
+static inline struct key fl_log_cached_key(struct line_reader *reader, fl_span name)
+{
+	if (!reader || name.size == 0 || name.size > sizeof(reader->keys[0].name))
+		return fl_log_key(name);
+	const unsigned char *bytes = (const unsigned char *)name.data;
+	size_t hash = name.size * 37 + bytes[0] * 11U + bytes[name.size / 2] * 5U + bytes[name.size - 1];
+	struct known_key *known = &reader->keys[hash % FL_COUNT(reader->keys)];
+	bool same = known->size == name.size;
+	for (size_t i = 0; same && i < name.size; i++)
+		same = known->name[i] == name.data[i];
+	if (!same) {
+		memcpy(known->name, name.data, name.size);
+		known->size = (uint8_t)name.size;
+		known->key = fl_log_key(name);
+	}
+	return known->key;
+}
+
+/* ---- Levels ---- */
+
+enum fl_level fl_level_of_letter(char letter);
+enum fl_level fl_level_of_severity(int syslog_severity);
+/* Of three digits that are an HTTP status. */
+enum fl_level fl_level_of_status(fl_span digits);
+/* Of a field's value: a word, a letter or a number. */
+enum fl_level fl_level_of_value(fl_span value, enum scale scale);
+
+/* ---- IDs ---- */
+
+/* The ID in the value of a field named as one, or nothing. */
+fl_span fl_log_id_in_value(fl_span value);
+/* The ID in free text, or nothing. */
+fl_span fl_log_id_in_text(struct line_reader *reader, fl_span text);
+void fl_log_id_form(struct id_form *form, fl_span example);
+fl_span fl_log_id_like(const struct id_form *form, fl_span text);
+/* True if `id` is in `text` as a whole token. */
+bool fl_log_has_id(fl_span text, fl_span id);
+/* 40 bits, and 0 only for no ID. */
+uint64_t fl_log_id_hash(fl_span id);
+
+/* ---- Records: JSON objects, logfmt lines and table rows ---- */
+
+/* Collects a record's facts from its fields, in any order. */
+struct record {
+	struct facts *facts;
+	uint8_t ranks[ROLE_COUNT];
+	fl_span date, clock, nanoseconds, status;
+};
+void fl_record_start(struct record *record, struct facts *facts);
+void fl_record_add(struct record *record, struct key key, fl_span value, bool escaped);
+/* For a record with no field named as a time: takes a value that is one. */
+void fl_record_add_unnamed_time(struct record *record, fl_span value);
+void fl_record_finish(struct record *record, struct line_reader *reader);
+
+bool fl_log_read_json(struct line_reader *reader, fl_span text, struct facts *facts);
+bool fl_log_read_logfmt(struct line_reader *reader, fl_span line, struct facts *facts);
+/* Takes the next key=value off `rest`, stepping over other words. */
+bool fl_logfmt_next(fl_span *rest, fl_span *key, struct fl_scan_value *value);
+
+/* ---- Text lines ---- */
+
+/* A header is looked for in this many words, and a time after this many separators. */
+enum { HEADER_WORDS = 14, STAMP_FIELDS = 12, NOWHERE = 255 };
+
+enum header_end {
+	END_AFTER_BRACKETS,
+	END_AFTER_LOGGER, /* shop.api [thread] text */
+	END_AT_MARK,      /* ... - text */
+	END_AT_COLON,     /* ... name: text */
+	END_AT_BAR,       /* ...|...|text */
+	END_COUNT,
+};
+
+/* How one writer lays out its lines. It is compared with memcmp. */
+struct style {
+	uint16_t stamp_fields[FL_STAMP_FORM_COUNT]; /* bit n: such a stamp counts after n separators */
+	uint16_t any_stamp_fields;                  /* the union of those */
+	uint8_t level_words;                        /* how many leading words may be an unmistakable level */
+	uint8_t level_at;                           /* the word that is a level however it is written, or NOWHERE */
+	uint8_t status_at;                          /* the word that is an HTTP status, or NOWHERE */
+	uint8_t header_end, bars;
+	bool timed;    /* entries have a time, so a line without one continues */
+	bool levelled; /* the same for a level */
+	bool indented; /* entries start with blanks */
+};
+/* For lines whose writer is not known. */
+extern const struct style fl_default_style;
+
+/* Reads any line. `facts` is all set; false if the line has neither a time, a level nor fields. */
+bool fl_log_read_line(struct line_reader *reader, const struct style *style, fl_span line, struct facts *facts);
+/* java.util.logging puts "LEVEL: message" on an entry's second line. True if that completed `facts`. */
+bool fl_log_read_second_line(struct line_reader *reader, fl_span line, struct facts *facts);
+/* By its looks alone, part of a stack trace. `after_trace`: so was the line before. */
+bool fl_log_looks_like_trace(fl_span line, bool after_trace);
+
+/* The steps of reading a text line, which learning a style repeats. */
+
+/* Where the next field starts, past any opening bracket or quote; NULL at the end. */
+const char *fl_header_next_field(const char *at, const char *end);
+const char *fl_header_first_field(fl_span line);
+bool fl_header_find_stamp(const struct style *style, fl_span line, struct facts *facts);
+
+/* The words of a line without its stamp. Brackets and quotes keep their contents in one word. */
+struct header_words {
+	const char *at, *end;
+	fl_span stamp;
+};
+bool fl_header_next_word(struct header_words *words, fl_span *word);
+/* A level that cannot be an ordinary word: in capitals, in brackets or before a colon. *end is where it ends. */
+enum fl_level fl_header_marked_level(fl_span word, const char **end);
+/* Any level word or letter. */
+enum fl_level fl_header_bare_level(fl_span word);
+/* Finds the level, and sets facts->message to what follows both it and the stamp. */
+void fl_header_find_level(const struct style *style, fl_span line, struct facts *facts);
+/* Takes the rest of a header off `message`. False, with nothing changed, if it does not end that way. */
+bool fl_header_skip(fl_span *message, enum header_end end, int bars);
+
+/* Learns from a sample of one writer's lines. `wrapped`: they have a time from their envelope. */
+void fl_style_learn(struct style *style, const fl_span *lines, size_t count, bool wrapped);
