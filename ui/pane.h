@@ -156,6 +156,9 @@ fl_case *view_case(const struct view *view);
 /* Puts the cursor on a row and scrolls to it. */
 void view_move(struct view *view, size_t row);
 bool view_focused(const struct view *view);
+/* Another view, for the two that share something; and whether a view is the one that its pane shows. */
+const struct view *view_other(const struct view *view, const struct view_ops *ops);
+bool view_shown(const struct view *view);
 /* What was published last, by any pane. Never NULL; borrowed until the callback returns. */
 const struct selection *view_selection(const struct view *view);
 
@@ -163,6 +166,9 @@ const struct selection *view_selection(const struct view *view);
 
 /* A message on the status line, until the next key. */
 FL_PRINTF(2, 3) void ui_say(struct view *view, const char *format, ...);
+/* The key that an action is bound to, for a hint: UI_KEY(view, "deep"). Valid until the enclosing block ends. */
+#define UI_KEY(view, action) ui_key((char[32]){0}, view, action)
+const char *ui_key(char out[static 32], const struct view *view, const char *action);
 /* Takes an error and shows it. NULL, and a cancel, show nothing. */
 void ui_fail(struct view *view, fl_error *error);
 /* Moves the focus to a pane; or turns the view's own pane to it, and moves the focus there. */

@@ -1,0 +1,186 @@
+/* The lines around the panes: the top line, the tabs of a small screen and the key bar. */
+#include "frame.h"
+
+#define NAMED_WIDTH 100
+
+void draw_top_line(struct workbench *bench)
+{
+	struct rect area = bench->layout.top;
+	FL_SCOPED(ui_line) left = {0};
+	if (area.width >= NAMED_WIDTH || !bench->headline.size)
+		line_puts(&left, ROLE_KEY, " faultline ");
+	line_puts(&left, ROLE_TEXT, " ");
+	const char *headline = fl_buf_str(&bench->headline);
+	int room = area.width - line_width(&left);
+	int width = FL_MIN(text_width(fl_span_of(headline)), room);
+	line_cell(&left, ROLE_TITLE, headline, width, FIT_LEFT);
+	paint_line(&left, area, (struct brush){.palette = &bench->palette});
+
+	/* Its brackets go first, and then all of it: Suspects says the same. */
+	fl_span suspect = fl_buf_span(&bench->top_suspect);
+	room -= width + 3;
+	if (text_width(suspect) > room)
+		fl_span_cut(suspect, " (", &suspect, NULL);
+	FL_SCOPED(ui_line) right = {0};
+	line_add(&right, ROLE_TEXT, suspect);
+	if (text_width(suspect) <= room)
+		draw_right_aligned(bench, &right, (struct rect){area.width - 1 - room, area.y, room, 1});
+}
+
+static void add_tab(const struct workbench *bench, enum pane_id pane, bool named, ui_line *out)
+{
+	const struct slot *slot = bench->panes[pane].shown;
+	bool chosen = pane == bench->tab;
+	enum role role = slot_has_content(slot) ? ROLE_TEXT : ROLE_DIM;
+	if (pane == bench->focus)
+		role = ROLE_TITLE_FOCUS;
+	line_printf(out, role, "%s%u", chosen ? "[" : " ", pane + 1);
+	if (named || chosen)
+		line_printf(out, role, " %s", pane_title(bench, pane));
+	if (slot->view.ops->alarming && slot_has_content(slot) && slot->view.ops->alarming(&slot->view))
+		line_printf(out, ROLE_VERDICT_MISMATCH, " %s", glyph(GLYPH_CROSS));
+	line_puts(out, role, chosen ? "]" : " ");
+}
+
+static void add_tabs(struct workbench *bench, bool named, ui_line *out)
+{
+	for (int pane = 0; pane < PANE_COUNT; pane++) {
+		int start = line_width(out);
+		add_tab(bench, pane, named, out);
+		bench->tab_areas[pane] =
+			(struct rect){start, bench->layout.tabs.y, line_width(out) - start, bench->layout.tabs.height};
+	}
+}
+
+void draw_tabs(struct workbench *bench)
+{
+	struct rect area = bench->layout.tabs;
+	FL_SCOPED(ui_line) tabs = {0};
+	add_tabs(bench, true, &tabs);
+	if (!area.height)
+		return;
+	FL_SCOPED(ui_line) remark = {0};
+	draw_remark(bench->panes[bench->tab].shown, &remark);
+	/* A filter must be seen, even at the cost of the other tabs' names. */
+	bool filtered = bench->panes[bench->tab].shown->filter.text;
+	if (line_width(&tabs) + (filtered ? line_width(&remark) : 0) > area.width) {
+		ui_line_free(&tabs);
+		add_tabs(bench, false, &tabs);
+	}
+	paint_line(&tabs, area, (struct brush){.palette = &bench->palette});
+	area.x = line_width(&tabs);
+	area.width -= area.x;
+	if (filtered || line_width(&remark) <= area.width)
+		draw_right_aligned(bench, &remark, area);
+}
+
+struct bar_entry {
+	const struct binding *binding;
+	int key;
+	int need; /* the least needed are dropped first */
+	int width;
+};
+typedef FL_VEC(struct bar_entry) bar_entries;
+
+static void add_bar_label(const struct bar_entry *entry, ui_line *out)
+{
+	FL_SCOPED(fl_buf) name = {0};
+	key_spell(entry->key, &name);
+	line_printf(out, ROLE_KEY, " %s", name.data);
+	line_printf(out, ROLE_TEXT, " %s ", entry->binding->action->label);
+}
+
+/* How to get help and out comes before all; then moving on, and the view's own keys; then the rest in their order. */
+static int need_of(const struct binding *binding, const struct view_ops *focused)
+{
+	const char *name = binding->action->name;
+	if (fl_str_equal(name, "help") || fl_str_equal(name, "quit"))
+		return 4;
+	if (fl_str_equal(name, "next-pane") || fl_str_equal(name, "other-view") || binding->action->flags & ACTION_VERDICT)
+		return 3;
+	if (fl_str_equal(name, "open") || fl_str_equal(name, "edit") || fl_str_equal(name, "search"))
+		return 2;
+	return binding->owner == focused;
+}
+
+static void offer(struct workbench *bench, const struct binding *binding, bar_entries *entries)
+{
+	const struct view *focused = &focused_slot(bench)->view;
+	const struct view_action *action = binding->action;
+	if (!action->label || !binding->key_count || keys_find(&bench->keys, focused->ops, binding->keys[0]) != binding)
+		return;
+	if (action->available && !action->available(binding->owner ? &slot_for(bench, binding->owner)->view : focused))
+		return;
+	struct bar_entry entry = {binding, binding->keys[0], need_of(binding, focused->ops), 0};
+	FL_SCOPED(ui_line) label = {0};
+	add_bar_label(&entry, &label);
+	entry.width = line_width(&label);
+	FL_PUSH(*entries, entry);
+}
+
+static void drop_to_fit(bar_entries *entries, int width)
+{
+	FL_EACH (entry, *entries)
+		width -= entry->width;
+	for (int need = 0; width < 0 && need < 4; need++) {
+		for (size_t i = entries->count; width < 0 && i--;) {
+			if (entries->items[i].need != need)
+				continue;
+			width += entries->items[i].width;
+			entries->items[i].width = 0;
+		}
+	}
+}
+
+/* The general keys, with the views' own after "search". */
+static void gather_bar(struct workbench *bench, bar_entries *entries)
+{
+	FL_EACH (general, bench->keys) {
+		if (general->owner)
+			break;
+		offer(bench, general, entries);
+		if (!fl_str_equal(general->action->name, "search"))
+			continue;
+		FL_EACH (own, bench->keys) {
+			if (own->owner)
+				offer(bench, own, entries);
+		}
+	}
+}
+
+static void draw_choices(struct workbench *bench)
+{
+	const struct prompt *prompt = &bench->prompt;
+	FL_SCOPED(ui_line) line = {0};
+	for (size_t i = 0; i < prompt->field.choices.count; i++)
+		line_printf(&line, ROLE_TEXT, " %s ", prompt->field.choices.items[i]);
+	if (prompt->agreed)
+		line_puts(&line, ROLE_DIM, " y yes  any other key no");
+	else if (!line.text.size)
+		line_printf(&line, ROLE_DIM, " Enter accept  Esc cancel%s%s", prompt->completes ? "  Tab complete" : "",
+		            prompt->field.history ? "  Up history" : "");
+	paint_line(&line, bench->layout.key_bar, (struct brush){.palette = &bench->palette});
+}
+
+void draw_key_bar(struct workbench *bench)
+{
+	struct rect area = bench->layout.key_bar;
+	bench->bar_items.count = 0;
+	if (bench->prompt.asker) {
+		draw_choices(bench);
+		return;
+	}
+	FL_AUTO_VEC bar_entries entries = {0};
+	gather_bar(bench, &entries);
+	drop_to_fit(&entries, area.width + 1);
+	FL_SCOPED(ui_line) line = {0};
+	int x = 0;
+	FL_EACH (entry, entries) {
+		if (!entry->width)
+			continue;
+		add_bar_label(entry, &line);
+		FL_PUSH(bench->bar_items, (struct bar_item){{x, area.y, entry->width, area.height}, entry->key});
+		x += entry->width;
+	}
+	paint_line(&line, area, (struct brush){.palette = &bench->palette});
+}

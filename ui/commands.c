@@ -1,0 +1,232 @@
+/* Running verbs into the open case: from the command line, from `:` and from keys; and what follows when they end. */
+#include "frame.h"
+
+#pragma weak fl_note_verb
+#pragma weak fl_report_verb
+#pragma weak fl_case_verb
+
+static void set_words(fl_strings *words, const char *const *argv)
+{
+	fl_strings copy = {0};
+	fl_strings_extend(&copy, argv);
+	fl_strings_free(words);
+	*words = copy;
+}
+
+/* `open` with nothing to open brings back the last case: there, `R` means the command that the case recalls. */
+static bool worth_repeating(const fl_call *call)
+{
+	if (call->verb == &fl_open_verb)
+		return call->operands.count || call->command.count;
+	return call->verb != &fl_case_verb && call->verb != &fl_note_verb && call->verb != &fl_report_verb;
+}
+
+static fl_error *start_typed(struct workbench *bench, fl_call *call)
+{
+	if (worth_repeating(call))
+		set_words(&bench->last_typed, fl_strings_argv(&call->words));
+	if (call->verb == &fl_open_verb)
+		bench->focus_placed = false;
+	return jobs_start_verb(&bench->jobs, call, true);
+}
+
+fl_error *commands_start_first(struct workbench *bench, fl_call *call)
+{
+	if (worth_repeating(call))
+		fl_strings_take(&bench->command_history, fl_shell_join(fl_strings_argv(&call->words)));
+	bench->first = call;
+	return start_typed(bench, call);
+}
+
+static fl_error *start(struct workbench *bench, const char *const *words, bool typed)
+{
+	FL_AUTO(fl_call) *call = NULL;
+	FL_TRY(fl_call_parse(&call, words));
+	if (fl_call_has(call, "help")) {
+		FL_SCOPED(fl_buf) help = {0};
+		fl_verb_help(fl_verb_find(words[0]), &help);
+		pager_open_text(bench, "Help", fl_buf_span(&help));
+		return NULL;
+	}
+	if (jobs_find_verb(&bench->jobs, call->verb->name))
+		return fl_error_new(FL_EUSAGE, "%s is still running; wait for it, or cancel it with %s", call->verb->name,
+		                    KEY_FOR(bench, "cancel"));
+	return typed ? start_typed(bench, FL_TAKE(call)) : jobs_start_verb(&bench->jobs, FL_TAKE(call), false);
+}
+
+bool ui_run(struct view *view, const char *const *words)
+{
+	fl_error *error = start(slot_of(view)->bench, words, false);
+	bool started = !error;
+	ui_fail(view, error);
+	return started;
+}
+
+static void run_unconfirmed(struct view *view)
+{
+	ui_run(view, fl_strings_argv(&slot_of(view)->bench->unconfirmed));
+}
+
+void ui_run_confirmed(struct view *view, const char *command, const char *const *words)
+{
+	FL_AUTO_FREE char *joined = fl_shell_join(words);
+	FL_AUTO_FREE char *question = fl_format("Run this?  %s%s", command ? "" : "faultline ", command ? command : joined);
+	set_words(&slot_of(view)->bench->unconfirmed, words);
+	ui_confirm(view, question, run_unconfirmed);
+}
+
+bool ui_running(const struct view *view, const char *verb)
+{
+	return jobs_find_verb(&slot_of(view)->bench->jobs, verb);
+}
+
+void ui_cancel(struct view *view, const char *verb)
+{
+	struct job *job = jobs_find_verb(&slot_of(view)->bench->jobs, verb);
+	if (job)
+		fl_task_cancel(job->task);
+}
+
+static void run_typed(struct view *view, const char *text)
+{
+	FL_SCOPED(fl_strings) words = {0};
+	if (!fl_shell_split(text, &words)) {
+		ui_fail(view, fl_error_new(FL_EUSAGE, "a quote is left open in: %s", text));
+		return;
+	}
+	const char *const *argv = fl_strings_argv(&words);
+	if (fl_str_equal(argv[0], "faultline"))
+		argv++;
+	if (fl_str_equal(argv[0], "q") || fl_str_equal(argv[0], "quit"))
+		act_quit(view);
+	else if (fl_str_equal(argv[0], "help"))
+		ui_fail(view, start(slot_of(view)->bench, argv[1] ? FL_ARGV(argv[1], "--help") : FL_ARGV("--help"), true));
+	else if (argv[0])
+		ui_fail(view, start(slot_of(view)->bench, argv, true));
+}
+
+void act_command(struct view *view)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	ui_prompt(view, ":", NULL, run_typed);
+	bench->prompt.field.history = &bench->command_history;
+	bench->prompt.completes = true;
+}
+
+void act_run_again(struct view *view)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	FL_SCOPED(fl_strings) recalled = {0};
+	if (bench->last_typed.count)
+		ui_run(view, fl_strings_argv(&bench->last_typed));
+	else if (fl_case_recall(bench->c, NULL, &recalled, NULL))
+		ui_run_confirmed(view, NULL, fl_strings_argv(&recalled));
+	else
+		say(bench, "Nothing has been run yet. Type %s and a verb.", KEY_FOR(bench, "command"));
+}
+
+void act_cancel(struct view *view)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	struct job *job = jobs_current(&bench->jobs);
+	if (job)
+		fl_task_cancel(job->task);
+	else
+		bench->quitting = true;
+}
+
+static void quit(struct view *view)
+{
+	slot_of(view)->bench->quitting = true;
+}
+
+void act_quit(struct view *view)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	if (bench->paging)
+		bench->paging = false;
+	else if (jobs_find_verb(&bench->jobs, NULL))
+		ui_confirm(view, "A job is still running. Cancel it and quit?", quit);
+	else
+		quit(view);
+}
+
+static bool some_view_shows(enum fl_kind kind)
+{
+	for (size_t i = 0; view_at(i); i++) {
+		if (view_at(i)->shows & FL_KIND_BIT(kind))
+			return true;
+	}
+	return false;
+}
+
+/* Turns to a verb's answer once there is one. `open` may bring anything, so there the focus finds its own way. */
+static void reveal_answer(struct workbench *bench, struct job *job, unsigned changed)
+{
+	if (!job->call || job->answered || job->call->verb == &fl_open_verb)
+		return;
+	enum fl_kind kind = job->call->verb->shows;
+	if (kind >= FL_KIND_COUNT || !(changed & FL_KIND_BIT(kind)) || !bench->evidence[kind])
+		return;
+	job->answered = panes_reveal(bench, kind, job->takes_focus);
+	if (job->takes_focus && !some_view_shows(kind)) {
+		const struct fl_evidence_type *type = fl_evidence_type_of(kind);
+		FL_SCOPED(fl_buf) text = {0};
+		type->text(fl_evidence_data(bench->evidence[kind]), &text);
+		pager_open_text(bench, type->title, fl_buf_span(&text));
+	}
+}
+
+static void end_verb(struct workbench *bench, struct job *job)
+{
+	bool first = job->call == bench->first;
+	if (first)
+		bench->first = NULL;
+	if (fl_task_cancelled(job->task) && (!job->error || job->error->code == FL_ECANCELLED)) {
+		say(bench, "Cancelled. The results so far are kept.");
+	} else if (job->error && first && fl_case_is_empty(bench->c)) {
+		bench->fatal = FL_TAKE(job->error);
+		bench->quitting = true;
+	} else if (job->error) {
+		say_error(bench, FL_TAKE(job->error));
+	} else if (job->call->status && !job->answered && !bench->messages.shown) {
+		say(bench, "Nothing was found.");
+	}
+	/* The user wanted to quit, and there is no longer a reason to ask. */
+	if (bench->prompt.agreed == quit && !jobs_find_verb(&bench->jobs, NULL))
+		bench->quitting = true;
+}
+
+static void end_work(struct workbench *bench, struct job *job)
+{
+	if (fl_task_cancelled(job->task))
+		return;
+	if (job->error)
+		say_error(bench, FL_TAKE(job->error));
+	else if (job->ops->done)
+		HOLDING_CURSOR(slot_of(job->view), job->ops->done(job->view, job->data));
+}
+
+bool commands_collect(struct workbench *bench)
+{
+	jobs_check(&bench->jobs);
+	unsigned changed = panes_take_evidence(bench);
+	FL_EACH (job, bench->jobs.all)
+		reveal_answer(bench, *job, changed);
+
+	FL_SCOPED(fl_strings) notes = jobs_take_notes(&bench->jobs);
+	for (size_t i = 0; i < notes.count; i++)
+		say_note(bench, notes.items[i]);
+
+	bool news = changed || notes.count;
+	for (struct job *job; (job = jobs_take_finished(&bench->jobs)); news = true) {
+		if (job->call)
+			end_verb(bench, job);
+		else
+			end_work(bench, job);
+		job_free(job);
+	}
+	if (news)
+		panes_settle(bench);
+	return news;
+}

@@ -1,0 +1,263 @@
+/* The five panes: handing evidence to their views, which view each shows, the focus, and the linked selection. */
+#include "frame.h"
+
+#define EACH_SLOT(slot, bench) \
+	for (__typeof__(&(bench)->slots[0]) slot = (bench)->slots; slot < (bench)->slots + (bench)->slot_count; slot++)
+
+const char *pane_name(enum pane_id pane)
+{
+	static const char *const names[PANE_COUNT] = {"Cause chain", "Timeline", "Suspects", "Source", "Checkpoints"};
+	return names[pane];
+}
+
+const char *pane_title(const struct workbench *bench, enum pane_id pane)
+{
+	const char *own = bench->panes[pane].shown->view.ops->title;
+	return own ? own : pane_name(pane);
+}
+
+static size_t no_rows(const struct view *view FL_UNUSED)
+{
+	return 0;
+}
+
+void panes_init(struct workbench *bench)
+{
+	for (size_t i = 0; view_at(i) && i < VIEW_LIMIT; i++) {
+		struct slot *slot = &bench->slots[bench->slot_count++];
+		slot_init(slot, bench, view_at(i));
+		struct pane *pane = &bench->panes[view_at(i)->pane];
+		if (!pane->shown)
+			pane->shown = slot;
+	}
+	static struct view_ops absent[PANE_COUNT]; /* UNTIL ALL VIEWS EXIST */
+	for (int pane = 0; pane < PANE_COUNT; pane++) {
+		if (bench->panes[pane].shown)
+			continue;
+		absent[pane] = (struct view_ops){.name = "absent", .pane = pane, .row_count = no_rows};
+		bench->panes[pane].shown = &bench->slots[bench->slot_count++];
+		slot_init(bench->panes[pane].shown, bench, &absent[pane]);
+	}
+	slot_init(&bench->pager, bench, &pager_view);
+	bench->entered_from = PANE_COUNT;
+}
+
+void panes_release(struct workbench *bench)
+{
+	EACH_SLOT(slot, bench)
+	slot_release(slot);
+	slot_release(&bench->pager);
+	for (int kind = 0; kind < FL_KIND_COUNT; kind++)
+		fl_evidence_free(bench->evidence[kind]);
+	kept_selection_free(&bench->selection);
+	fl_buf_free(&bench->headline);
+	fl_buf_free(&bench->top_suspect);
+}
+
+struct slot *focused_slot(struct workbench *bench)
+{
+	return bench->paging ? &bench->pager : bench->panes[bench->focus].shown;
+}
+
+struct slot *slot_for(struct workbench *bench, const struct view_ops *ops)
+{
+	EACH_SLOT(slot, bench)
+	{
+		if (slot->view.ops == ops)
+			return slot;
+	}
+	return NULL;
+}
+
+static void set_focus(struct workbench *bench, enum pane_id pane)
+{
+	bench->focus = pane;
+	if (pane != PANE_SOURCE)
+		bench->tab = pane;
+}
+
+void panes_focus(struct workbench *bench, enum pane_id pane)
+{
+	set_focus(bench, pane);
+	bench->focus_placed = true;
+	bench->paging = false;
+	bench->entered_from = PANE_COUNT;
+}
+
+struct slot *panes_other_view(struct workbench *bench, enum pane_id pane)
+{
+	size_t shown = (size_t)(bench->panes[pane].shown - bench->slots);
+	for (size_t step = 1; step < bench->slot_count; step++) {
+		struct slot *slot = &bench->slots[(shown + step) % bench->slot_count];
+		if (slot->view.ops->pane == pane && slot_has_content(slot))
+			return slot;
+	}
+	return NULL;
+}
+
+/* The newest evidence of the kinds in a mask, or NULL. */
+static const fl_evidence *newest(const struct workbench *bench, unsigned kinds)
+{
+	const fl_evidence *found = NULL;
+	for (int kind = 0; kind < FL_KIND_COUNT; kind++) {
+		if (kinds & FL_KIND_BIT(kind) && fl_evidence_serial(bench->evidence[kind]) > fl_evidence_serial(found))
+			found = bench->evidence[kind];
+	}
+	return found;
+}
+
+static void write_headline(fl_buf *out, const fl_evidence *evidence)
+{
+	fl_buf_free(out);
+	*out = (fl_buf){0};
+	if (evidence)
+		fl_evidence_type_of(fl_evidence_kind(evidence))->headline(fl_evidence_data(evidence), out);
+}
+
+/* The top line tells of the last experiment, or else of what was opened. */
+static void write_headlines(struct workbench *bench)
+{
+	static const unsigned tiers[] = {
+		FL_KIND_BIT(FL_TEST_RUN) | FL_KIND_BIT(FL_STAGES) | FL_KIND_BIT(FL_BISECTION) | FL_KIND_BIT(FL_REDUCTION) |
+			FL_KIND_BIT(FL_VERIFICATION),
+		FL_KIND_BIT(FL_TRACES),
+		FL_ALL_KINDS & ~FL_KIND_BIT(FL_RANKING),
+	};
+	const fl_evidence *lead = NULL;
+	for (size_t i = 0; i < FL_COUNT(tiers) && !lead; i++)
+		lead = newest(bench, tiers[i]);
+	write_headline(&bench->headline, lead);
+	write_headline(&bench->top_suspect, bench->evidence[FL_RANKING]);
+}
+
+static void follow(struct workbench *bench, struct slot *slot)
+{
+	if (!slot->view.ops->follow || !bench->publisher || slot == bench->publisher)
+		return;
+	bool touched = slot->touched;
+	HOLDING_CURSOR(slot, slot->view.ops->follow(&slot->view, &bench->selection));
+	slot->touched = touched && !slot->moved;
+}
+
+static unsigned watched(const struct slot *slot, unsigned kinds)
+{
+	return kinds & (slot->view.ops->shows | slot->view.ops->also_watches);
+}
+
+/* Exchanges the frame's evidence with `other`, and tells the views that watch `kinds`. */
+static void exchange_evidence(struct workbench *bench, fl_evidence *other[static FL_KIND_COUNT], unsigned kinds)
+{
+	struct hold holds[VIEW_LIMIT] = {0};
+	EACH_SLOT(slot, bench)
+	holds[slot - bench->slots] = slot_hold(slot);
+	for (int kind = 0; kind < FL_KIND_COUNT; kind++) {
+		fl_evidence *older = bench->evidence[kind];
+		bench->evidence[kind] = other[kind];
+		other[kind] = older;
+	}
+	EACH_SLOT(slot, bench)
+	{
+		if (!watched(slot, kinds))
+			continue;
+		if (slot->view.ops->changed)
+			slot->view.ops->changed(&slot->view, watched(slot, kinds));
+		slot_restore_or_home(slot, holds[slot - bench->slots]);
+		if (!slot->touched)
+			follow(bench, slot);
+	}
+}
+
+unsigned panes_take_evidence(struct workbench *bench)
+{
+	if (!atomic_exchange(&bench->case_changed, false))
+		return 0;
+	fl_evidence *other[FL_KIND_COUNT];
+	unsigned kinds = 0;
+	for (int kind = 0; kind < FL_KIND_COUNT; kind++) {
+		other[kind] = fl_case_get(bench->c, kind);
+		if (other[kind] != bench->evidence[kind])
+			kinds |= FL_KIND_BIT(kind);
+	}
+	exchange_evidence(bench, other, kinds);
+	for (int kind = 0; kind < FL_KIND_COUNT; kind++)
+		fl_evidence_free(other[kind]);
+	write_headlines(bench);
+	return kinds;
+}
+
+bool panes_reveal(struct workbench *bench, enum fl_kind kind, bool focus)
+{
+	EACH_SLOT(slot, bench)
+	{
+		const struct view_ops *ops = slot->view.ops;
+		if (!(ops->shows & FL_KIND_BIT(kind)) || !slot_has_content(slot))
+			continue;
+		bench->panes[ops->pane] = (struct pane){slot, true};
+		if (focus && !bench->paging)
+			panes_focus(bench, ops->pane);
+		return true;
+	}
+	return false;
+}
+
+/* Left to itself, Checkpoints shows the newest search, and any other pane its first view that has rows. */
+static void choose_view(struct workbench *bench, enum pane_id id)
+{
+	struct pane *pane = &bench->panes[id];
+	if (pane->chosen && slot_has_content(pane->shown))
+		return;
+	*pane = (struct pane){0};
+	uint64_t best = 0;
+	EACH_SLOT(slot, bench)
+	{
+		const struct view_ops *ops = slot->view.ops;
+		if (ops->pane != id)
+			continue;
+		uint64_t claim = slot_has_content(slot);
+		if (claim && id == PANE_CHECKPOINTS)
+			claim += fl_evidence_serial(newest(bench, ops->shows));
+		if (!pane->shown || claim > best) {
+			pane->shown = slot;
+			best = claim;
+		}
+	}
+}
+
+/* Suspects say most after a test run; without one they only repeat the other panes. */
+static void choose_focus(struct workbench *bench)
+{
+	enum pane_id order[] = {bench->evidence[FL_TEST_RUN] ? PANE_SUSPECTS : PANE_CHAIN, PANE_CHAIN, PANE_CHECKPOINTS,
+	                        PANE_TIMELINE, PANE_SUSPECTS};
+	for (size_t i = 0; i < FL_COUNT(order); i++) {
+		if (slot_has_content(bench->panes[order[i]].shown)) {
+			set_focus(bench, order[i]);
+			return;
+		}
+	}
+}
+
+static void publish(struct workbench *bench)
+{
+	const struct slot *publisher = bench->panes[bench->focus].shown;
+	if (!slot_count(publisher))
+		return;
+	struct selection selection = selection_of(publisher);
+	if (publisher == bench->publisher && selection_equal(&selection, &bench->selection)) {
+		kept_selection_free(&selection);
+		return;
+	}
+	kept_selection_free(&bench->selection);
+	bench->selection = selection;
+	bench->publisher = publisher;
+	EACH_SLOT(slot, bench)
+	follow(bench, slot);
+}
+
+void panes_settle(struct workbench *bench)
+{
+	for (int pane = 0; pane < PANE_COUNT; pane++)
+		choose_view(bench, pane);
+	if (!bench->focus_placed)
+		choose_focus(bench);
+	publish(bench);
+}

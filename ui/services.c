@@ -1,0 +1,85 @@
+/* The small things that pane.h offers a view. Prompts are in prompt.c, and verbs in commands.c. */
+#include "frame.h"
+#include "terminal.h"
+
+fl_evidence *view_evidence(const struct view *view, enum fl_kind kind)
+{
+	return slot_of(view)->bench->evidence[kind];
+}
+
+const void *view_data(const struct view *view, enum fl_kind kind)
+{
+	return fl_evidence_data(view_evidence(view, kind));
+}
+
+fl_case *view_case(const struct view *view)
+{
+	return slot_of(view)->bench->c;
+}
+
+fl_project *view_project(const struct view *view)
+{
+	return fl_case_project(view_case(view));
+}
+
+bool view_focused(const struct view *view)
+{
+	const struct workbench *bench = slot_of(view)->bench;
+	return &bench->panes[bench->focus].shown->view == view;
+}
+
+const struct view *view_other(const struct view *view, const struct view_ops *ops)
+{
+	return &slot_for(slot_of(view)->bench, ops)->view;
+}
+
+bool view_shown(const struct view *view)
+{
+	return slot_of(view)->bench->panes[view->ops->pane].shown == slot_of(view);
+}
+
+const struct selection *view_selection(const struct view *view)
+{
+	return &slot_of(view)->bench->selection;
+}
+
+void ui_focus(struct view *view, enum pane_id pane)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	enum pane_id before = bench->focus;
+	panes_focus(bench, pane);
+	if (before != pane)
+		bench->entered_from = before;
+}
+
+void ui_show(struct view *view)
+{
+	struct workbench *bench = slot_of(view)->bench;
+	bench->panes[view->ops->pane] = (struct pane){slot_of(view), true};
+	panes_focus(bench, view->ops->pane);
+}
+
+void ui_background(struct view *view, const struct background_ops *ops, void *data)
+{
+	ui_background_cancel(view, ops);
+	ui_fail(view, jobs_start_work(&slot_of(view)->bench->jobs, view, ops, data));
+}
+
+bool ui_background_running(const struct view *view, const struct background_ops *ops)
+{
+	return jobs_find_work(&slot_of(view)->bench->jobs, view, ops);
+}
+
+void ui_background_cancel(struct view *view, const struct background_ops *ops)
+{
+	struct job *job = jobs_find_work(&slot_of(view)->bench->jobs, view, ops);
+	if (job)
+		fl_task_cancel(job->task);
+}
+
+void ui_hand_over(struct view *view, const char *folder, const char *const *argv)
+{
+	const char *shell = getenv("SHELL");
+	int status;
+	ui_fail(view, terminal_run(folder, argv ? argv : FL_ARGV(shell && *shell ? shell : "/bin/sh"), &status));
+}

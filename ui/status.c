@@ -1,0 +1,114 @@
+/* The status line: a question, a message, or what is running. */
+#include <curses.h>
+
+#include "frame.h"
+
+#define MESSAGE_ROWS 6
+
+/* Paints lines that end on the status line and grow upwards over the panes. False if they did not all fit. */
+static bool paint_upwards(struct workbench *bench, const ui_lines *lines, struct rect status, int limit)
+{
+	struct brush brush = {.wrapping = WRAP_AT_BLANKS};
+	limit = FL_MIN(limit, status.y + 1);
+	int rows = 0;
+	FL_EACH (line, *lines)
+		rows += paint_line(line, (struct rect){0, 0, status.width, limit + 1}, brush);
+	struct rect area = {0, status.y + 1 - FL_MIN(rows, limit), status.width, FL_MIN(rows, limit)};
+	if (rows > 1 && area.y > 0)
+		paint_fill(&bench->palette, ROLE_BORDER, glyph(GLYPH_RULE), (struct rect){0, area.y - 1, area.width, 1});
+	brush.palette = &bench->palette;
+	FL_EACH (line, *lines) {
+		int taken = paint_line(line, area, brush);
+		area.y += taken;
+		area.height -= taken;
+	}
+	return rows <= limit;
+}
+
+static ui_line *add_indented(ui_lines *lines)
+{
+	ui_line *line = lines_add(lines);
+	line_puts(line, ROLE_TEXT, " ");
+	line_start_body(line);
+	return line;
+}
+
+static void draw_question(struct workbench *bench, struct rect area)
+{
+	FL_SCOPED(ui_lines) lines = {0};
+	ui_line *line = add_indented(&lines);
+	/* An escape is shown, not dropped as the start of a colour code: it is part of what would run. */
+	for (const char *at = bench->prompt.label; *at; at++)
+		line_add(line, ROLE_LEVEL_WARN, *at == '\033' ? FL_SPAN("^[") : (fl_span){at, 1});
+	line_puts(line, ROLE_KEY, "  [y/N]");
+	bench->prompt.cut_short = !paint_upwards(bench, &lines, area, area.y + 1);
+}
+
+static void draw_field(struct workbench *bench, struct rect area)
+{
+	const struct prompt *prompt = &bench->prompt;
+	FL_SCOPED(ui_line) line = {0};
+	bool needs_gap = strlen(prompt->label) > 1 && !fl_span_ends(fl_span_of(prompt->label), " ");
+	line_printf(&line, ROLE_KEY, " %s%s", prompt->label, needs_gap ? " " : "");
+	int label = line_width(&line);
+	if (label < area.width / 2)
+		line_start_body(&line);
+	line_add(&line, ROLE_TEXT, fl_buf_span(&prompt->field.text));
+	int column = label + text_width(fl_span_head(fl_buf_span(&prompt->field.text), prompt->field.cursor));
+	int shift = FL_MAX(column - (area.width - 1), 0);
+	paint_line(&line, area, (struct brush){.palette = &bench->palette, .shift = (size_t)shift});
+	move(area.y, column - shift);
+}
+
+static void add_progress(struct workbench *bench, struct job *job, ui_line *out)
+{
+	FL_SCOPED(fl_buf) doing = {0};
+	job_describe(job, &doing);
+	if (fl_task_cancelled(job->task))
+		line_puts(out, ROLE_STATUS, "Cancelling.");
+	else
+		line_printf(out, ROLE_STATUS, "%s. %s cancels.", fl_buf_str(&doing), KEY_FOR(bench, "cancel"));
+}
+
+/* A note shares one line with progress, and `m` has the rest of it. An error gets the lines that it needs. */
+static void draw_message(struct workbench *bench, struct rect area)
+{
+	const struct messages *messages = &bench->messages;
+	bool failed = messages->role == ROLE_LEVEL_ERROR;
+	struct job *job = jobs_current(&bench->jobs);
+	FL_SCOPED(ui_lines) lines = {0};
+	ui_line *line = add_indented(&lines);
+	if (job && !failed && (!messages->shown || messages->recent)) {
+		add_progress(bench, job, line);
+		line_puts(line, ROLE_TEXT, "  ");
+	}
+	fl_span rest = fl_span_of(messages->shown);
+	if (failed) {
+		for (fl_span text; fl_span_next_line(&rest, &text); line = rest.size ? add_indented(&lines) : line)
+			line_add(line, messages->role, text);
+	} else {
+		line_add(line, messages->role, rest);
+	}
+	bool whole = paint_upwards(bench, &lines, area, failed ? MESSAGE_ROWS : 1);
+	if (!failed && !whole)
+		paint_line(line, area, (struct brush){.palette = &bench->palette});
+	if (messages->recent > 1 || (messages->recent && !whole)) {
+		FL_SCOPED(ui_line) more = {0};
+		line_printf(&more, ROLE_KEY, "%s %s", whole ? "" : glyph(GLYPH_ELLIPSIS), KEY_FOR(bench, "messages"));
+		line_printf(&more, ROLE_DIM, messages->recent > 1 ? " all %zu notes " : " more ", messages->recent);
+		draw_right_aligned(bench, &more, area);
+	}
+}
+
+void draw_status(struct workbench *bench)
+{
+	const struct prompt *prompt = &bench->prompt;
+	struct rect area = bench->layout.status.height ? bench->layout.status : bench->layout.top;
+	if (prompt->agreed)
+		draw_question(bench, area);
+	else if (prompt->entered)
+		draw_field(bench, area);
+	else if (bench->layout.status.height)
+		draw_message(bench, area);
+	curs_set(prompt->entered ? 1 : 0);
+}
