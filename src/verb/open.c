@@ -7,8 +7,6 @@
 #include "faultline/spectrum.h"
 #include "piped.h"
 
-#pragma weak fl_spectrum_detect
-
 /* While a pipe stays open it is analysed again after this pause, or a multiple of the last analysis if that is more. */
 static const double PIPE_PAUSE = 0.1, PIPE_PATIENCE = 4;
 
@@ -35,7 +33,7 @@ static fl_error *sort_file(sorted_files *files, fl_task *task, const char *path,
 		FL_TRY(fl_reader_take_error(reader));
 		return fl_error_new(FL_EINPUT, "%s is empty; give a trace, a log or a test command", name);
 	}
-	enum fl_artefact artefact = fl_spectrum_detect ? fl_spectrum_detect(start) : FL_ARTEFACT_NONE;
+	enum fl_artefact artefact = fl_spectrum_detect(start);
 	if (fl_case_detect(start)) {
 		free(files->saved_case);
 		files->saved_case = fl_path_absolute(path);

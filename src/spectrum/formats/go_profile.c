@@ -1,0 +1,67 @@
+/* Go cover profiles: "FILE:LINE.COLUMN,LINE.COLUMN STATEMENTS COUNT" for each block. */
+#include "../import.h"
+
+/* One source file's lines, to tell which of a block's lines hold code. */
+typedef struct source {
+	uint32_t file;
+	bool loaded;
+	fl_buf text;
+	FL_VEC(fl_span) lines;
+} source;
+
+enum { BLOCK_LIMIT = 100000 };
+
+static void source_free(source *held)
+{
+	fl_buf_free(&held->text);
+	free(held->lines.items);
+	*held = (source){0};
+}
+
+static void load_source(const importer *im, source *held, uint32_t file)
+{
+	if (held->loaded && held->file == file)
+		return;
+	source_free(held);
+	*held = (source){.file = file, .loaded = true};
+	importer_source(im, file, &held->text);
+	for (fl_span rest = fl_buf_span(&held->text), line; fl_span_next_line(&rest, &line);)
+		FL_PUSH(held->lines, line);
+}
+
+static bool holds_code(const source *held, uint64_t line)
+{
+	if (line == 0 || line > held->lines.count)
+		return true;
+	return !fl_pattern_match(FL_PATTERN("^[\\s)},]*(?://.*)?$"), held->lines.items[line - 1], NULL, 0);
+}
+
+static bool detect(fl_span start)
+{
+	return fl_pattern_match(FL_PATTERN("^mode: (?:set|count|atomic)\\s"), start, NULL, 0);
+}
+
+static fl_error *read_profile(importer *im, fl_reader *reader)
+{
+	struct fl_test *recording = importer_recording(im, FL_SPAN(""));
+	FL_SCOPED(source) held = {0};
+	for (fl_span line, groups[5]; fl_reader_next(reader, &line);) {
+		uint64_t first, last;
+		if (!fl_span_trim(line).size || fl_span_starts(line, "mode: "))
+			continue;
+		if (!fl_pattern_match(FL_PATTERN("^(.+):(\\d+)\\.\\d+,(\\d+)\\.\\d+ \\d+ (\\d+)\\s*$"), line, groups, 5) ||
+		    !fl_span_to_u64(groups[2], &first) || !fl_span_to_u64(groups[3], &last) || last > FL_SPECTRUM_LINE_LIMIT ||
+		    last - first > BLOCK_LIMIT)
+			return importer_error(im, fl_reader_line(reader), "this is not a block of a Go cover profile");
+		if (fl_span_is(groups[4], "0"))
+			continue;
+		load_source(im, &held, importer_file(im, groups[1]));
+		for (uint64_t number = first; number <= last; number++) {
+			if (holds_code(&held, number))
+				fl_spectrum_cover(im->spectrum, recording, held.file, (uint32_t)number);
+		}
+	}
+	return NULL;
+}
+
+const struct format go_profile_format = {FL_ARTEFACT_COVERAGE, detect, read_profile};

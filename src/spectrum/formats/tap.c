@@ -1,0 +1,124 @@
+/* TAP, versions 12 to 14. Subtests are indented and come before their parent's line; a parent is a suite, not a test. */
+#include "../import.h"
+
+enum { INDENT_LIMIT = 400 };
+
+struct point {
+	size_t indent; /* of the outermost ancestor seen so far */
+	size_t own_indent;
+	char *group, *name;
+	enum fl_test_verdict verdict;
+	bool is_suite;
+	fl_buf details;
+};
+
+typedef struct stream {
+	FL_VEC(struct point) points;
+	uint64_t planned, seen; /* at the top level */
+	bool in_yaml, bailed_out;
+} stream;
+
+static void stream_free(stream *tap)
+{
+	FL_EACH (point, tap->points) {
+		free(point->group);
+		free(point->name);
+		fl_buf_free(&point->details);
+	}
+	free(tap->points.items);
+}
+
+static bool detect(fl_span start)
+{
+	return fl_pattern_match(FL_PATTERN("(?m)^TAP version \\d+\\s*$|\\A(?:#.*\\n|\\s)*(?:1\\.\\.\\d+\\s|(?:not )?ok \\d+\\b|(?:not )?ok - )"),
+	                        start, NULL, 0);
+}
+
+static char *unescape(fl_span text)
+{
+	fl_buf plain = {0};
+	for (size_t i = 0; i < text.size; i++) {
+		i += text.data[i] == '\\' && i + 1 < text.size && strchr("#\\", text.data[i + 1]);
+		fl_buf_putc(&plain, text.data[i]);
+	}
+	return fl_buf_take(&plain);
+}
+
+/* Puts the deeper points just before `parent` into its group. */
+static void adopt_children(stream *tap, struct point *parent)
+{
+	for (size_t i = tap->points.count; i-- > 0 && tap->points.items[i].indent > parent->indent;) {
+		struct point *child = &tap->points.items[i];
+		FL_AUTO_FREE char *inner = child->group;
+		child->group = inner ? fl_format("%s.%s", parent->name, inner) : fl_strdup(parent->name);
+		child->indent = parent->indent;
+		if (parent->verdict == FL_TEST_SKIPPED)
+			child->verdict = FL_TEST_SKIPPED;
+		parent->is_suite = true;
+	}
+}
+
+static bool add_point(stream *tap, fl_span line, size_t indent)
+{
+	fl_span groups[4], directive;
+	if (!fl_pattern_match(FL_PATTERN("^(not )?ok\\b\\s*(\\d*)\\s*(?:-(?:\\s+|$))?(.*)"), line, groups, 4))
+		return false;
+	struct point point = {.indent = indent, .own_indent = indent, .verdict = groups[1].size ? FL_TEST_FAILED : FL_TEST_PASSED};
+	fl_span name = groups[3];
+	if (fl_pattern_match(FL_PATTERN("(?i)(?:^|\\s)#\\s*(?:skip|todo\\b|time=).*"), name, &directive, 1)) {
+		name.size -= directive.size;
+		point.verdict = fl_span_has(directive, "time=") ? point.verdict : FL_TEST_SKIPPED;
+	}
+	if (fl_span_ends(name, " {")) /* a buffered subtest, whose children follow it */
+		name.size -= 2;
+	tap->seen += indent == 0;
+	name = fl_span_trim(name);
+	point.name = name.size ? unescape(name) : fl_format("%zu", tap->points.count + 1);
+	adopt_children(tap, &point);
+	FL_PUSH(tap->points, point);
+	return true;
+}
+
+static void add_line(stream *tap, fl_span whole)
+{
+	fl_span line = fl_span_trim(whole), plan[2];
+	size_t indent = line.size ? (size_t)(line.data - whole.data) : 0;
+	struct point *last = tap->points.count ? &tap->points.items[tap->points.count - 1] : NULL;
+	uint64_t planned;
+	if (last && line.size && indent <= last->own_indent)
+		tap->in_yaml = false;
+	if (last && fl_span_is(line, tap->in_yaml ? "..." : "---") && indent <= last->own_indent + 4) {
+		tap->in_yaml = !tap->in_yaml;
+	} else if (last && (tap->in_yaml || (fl_span_starts(line, "#") && !fl_span_starts(line, "# Subtest")))) {
+		last->is_suite |= fl_span_is(line, "type: 'suite'");
+		fl_buf_printf(&last->details, "%.*s\n", FL_SPAN_ARG(whole));
+	} else if (fl_pattern_match(FL_PATTERN("^1\\.\\.(\\d+)"), whole, plan, 2) && fl_span_to_u64(plan[1], &planned)) {
+		tap->planned += planned;
+	} else if (indent > INDENT_LIMIT || !add_point(tap, line, indent)) {
+		tap->bailed_out |= fl_span_starts(line, "Bail out!");
+	}
+}
+
+static fl_error *read_tap(importer *im, fl_reader *reader)
+{
+	FL_SCOPED(stream) tap = {0};
+	FL_SCOPED(fl_buf) plain = {0};
+	for (fl_span line; fl_reader_next(reader, &line);) {
+		fl_buf_resize(&plain, 0);
+		fl_buf_add_uncoloured(&plain, line);
+		add_line(&tap, fl_buf_span(&plain));
+	}
+	if (tap.bailed_out)
+		importer_note(im, "%s: the run bailed out, so later tests are missing", im->path);
+	else if (tap.seen < tap.planned)
+		return importer_error(im, fl_reader_line(reader), "the file is cut short: it plans %llu tests and has %llu",
+		                      (unsigned long long)tap.planned, (unsigned long long)tap.seen);
+	FL_EACH (point, tap.points) {
+		if (!point->is_suite)
+			importer_result(im, &(struct result){.group = point->group, .name = point->name, .verdict = point->verdict,
+			                                     .failure = fl_buf_span(&point->details)});
+	}
+	return NULL;
+}
+
+const struct format tap_format = {FL_ARTEFACT_RESULTS, detect, read_tap};

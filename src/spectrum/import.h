@@ -1,0 +1,71 @@
+/*
+ * Importing, in two steps. Readers (one file a format, in formats/) gather results and recordings, a recording being
+ * the lines that one coverage file gives under one name. Then each recording is matched to the result that it belongs to.
+ */
+#pragma once
+
+#include "faultline/spectrum.h"
+
+struct recording {
+	const char *label; /* the test's name as the file has it, or "" */
+	const char *path;  /* the file */
+	bool alone;        /* the file has no other recording, so its own name may be the test's */
+	struct fl_test ran;
+};
+
+struct result {
+	const char *group; /* the class, package or suites; may be NULL */
+	const char *name;
+	enum fl_test_verdict verdict;
+	bool flaky;
+	double seconds;
+	fl_span failure, log;
+};
+
+typedef struct importer {
+	fl_task *task;
+	fl_project *project;
+	fl_spectrum *spectrum;
+	const fl_strings *paths; /* all the files being imported */
+	const char *path;        /* the one being read */
+
+	FL_VEC(struct recording) recordings;
+	size_t first_recording; /* of the file being read */
+	fl_names labels;        /* of the file being read, numbered from first_recording */
+	FL_VEC(size_t) name_starts; /* by test: where its own name starts in its id */
+
+	fl_names spelled_paths;
+	fl_line_ids files; /* by spelled path */
+	fl_arena arena;
+} importer;
+
+struct format {
+	enum fl_artefact kind;
+	bool (*detect)(fl_span start);
+	/* NULL for a file that is only read along with another. */
+	fl_error *(*read)(importer *im, fl_reader *reader);
+};
+
+extern const struct format coverage_db_format, coverage_json_format, gcov_format, istanbul_format, lcov_format,
+	go_profile_format, jacoco_format, cobertura_format, matrix_format, matrix_columns_format, matrix_tests_format,
+	junit_format, tap_format, go_json_format;
+
+/* The current file's recording with that label. Valid until the next call. */
+struct fl_test *importer_recording(importer *im, fl_span label);
+/* The spectrum's number for a source file, however the artefact spells it. */
+uint32_t importer_file(importer *im, fl_span path);
+/* A test that already has a result takes the new one. The pointer is valid until the next call. */
+struct fl_test *importer_result(importer *im, const struct result *result);
+/* "FILE:LINE: PROBLEM; ..." for the current file. */
+FL_PRINTF(3, 4) fl_error *importer_error(const importer *im, size_t line, const char *format, ...);
+/* Adds a sentence to the spectrum's notes. */
+FL_PRINTF(2, 3) void importer_note(importer *im, const char *format, ...);
+/* Appends a recording's lines to a test's, or with a NULL test marks them as run outside any. */
+void importer_credit(importer *im, struct recording *recording, struct fl_test *test);
+/* Reads a source file of the spectrum; false if it is not in the checkout. */
+bool importer_source(const importer *im, uint32_t file, fl_buf *text);
+
+/* Credits every recording to its test. It is an error if none has one. */
+FL_MUST_USE fl_error *match_recordings(importer *im);
+/* Notes what a sealed spectrum lacks. */
+void note_gaps(importer *im);

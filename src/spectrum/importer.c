@@ -1,0 +1,96 @@
+/* What the readers of all formats call. */
+#include "import.h"
+
+/* Of a failure's text or log, and of a source file. */
+enum { TEXT_LIMIT = 1 << 20, SOURCE_LIMIT = 64 << 20 };
+
+struct fl_test *importer_recording(importer *im, fl_span label)
+{
+	size_t index = im->first_recording + fl_names_add(&im->labels, label);
+	if (index == im->recordings.count)
+		FL_PUSH(im->recordings,
+		        (struct recording){.label = fl_arena_copy(&im->arena, label.data, label.size), .path = im->path});
+	return &im->recordings.items[index].ran;
+}
+
+uint32_t importer_file(importer *im, fl_span path)
+{
+	size_t number = fl_names_add(&im->spelled_paths, path);
+	if (number == im->files.count) {
+		const char *spelled = fl_names_at(&im->spelled_paths, number);
+		const char *local = fl_project_resolve(im->project, spelled);
+		FL_AUTO_FREE char *clean = fl_path_clean(spelled);
+		FL_PUSH(im->files, fl_spectrum_file(im->spectrum, local ? local : clean));
+	}
+	return im->files.items[number];
+}
+
+static void replace_text(char **text, fl_span with)
+{
+	free(*text);
+	*text = fl_span_trim(with).size ? fl_span_dup(fl_span_head(with, TEXT_LIMIT)) : NULL;
+}
+
+struct fl_test *importer_result(importer *im, const struct result *result)
+{
+	bool grouped = result->group && *result->group;
+	FL_AUTO_FREE char *id = fl_format("%s%s%s", grouped ? result->group : "", grouped ? "." : "", result->name);
+	struct fl_test *test = fl_spectrum_test(im->spectrum, fl_span_of(id));
+	if (im->name_starts.count < im->spectrum->tests.count)
+		FL_PUSH(im->name_starts, strlen(id) - strlen(result->name));
+
+	bool failed = result->verdict == FL_TEST_FAILED;
+	test->flaky |= result->flaky || (test->verdict == FL_TEST_FAILED && result->verdict == FL_TEST_PASSED);
+	test->verdict = result->verdict;
+	test->seconds = result->seconds;
+	replace_text(&test->failure, failed ? result->failure : FL_SPAN(""));
+	replace_text(&test->log, failed ? result->log : FL_SPAN(""));
+	return test;
+}
+
+fl_error *importer_error(const importer *im, size_t line, const char *format, ...)
+{
+	FL_SCOPED(fl_buf) problem = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	fl_buf_vprintf(&problem, format, arguments);
+	va_end(arguments);
+	return fl_error_new(FL_EINPUT, "%s:%zu: %s; export the file again", im->path, FL_MAX(line, 1), problem.data);
+}
+
+void importer_note(importer *im, const char *format, ...)
+{
+	fl_buf note = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	fl_buf_vprintf(&note, format, arguments);
+	va_end(arguments);
+	fl_strings_take(&im->spectrum->notes, fl_buf_take(&note));
+}
+
+void importer_credit(importer *im, struct recording *recording, struct fl_test *test)
+{
+	fl_line_ids *lines = &recording->ran.lines;
+	if (test && !test->lines.items) {
+		test->lines = *lines;
+		*lines = (fl_line_ids){0};
+	}
+	FL_EACH (id, *lines) {
+		if (test)
+			FL_PUSH(test->lines, *id);
+		else
+			im->spectrum->lines.items[*id].at_import = true;
+	}
+	free(lines->items);
+	*lines = (fl_line_ids){0};
+}
+
+bool importer_source(const importer *im, uint32_t file, fl_buf *text)
+{
+	const char *name = fl_names_at(&im->spectrum->files, file);
+	FL_AUTO_FREE char *path = fl_path_join(fl_project_root(im->project), name);
+	if (name[0] == '/' || !fl_path_is_file(path))
+		return false;
+	FL_AUTO(fl_error) *error = fl_text_read(NULL, path, SOURCE_LIMIT, text);
+	return !error;
+}
