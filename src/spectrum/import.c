@@ -2,9 +2,9 @@
 #include "import.h"
 
 static const struct format *const formats[] = {
-	&coverage_db_format, &go_json_format,    &istanbul_format,       &gcov_format,         &coverage_json_format,
-	&jacoco_format,      &cobertura_format,  &junit_format,          &lcov_format,         &go_profile_format,
-	&tap_format,         &matrix_format,     &matrix_columns_format, &matrix_tests_format,
+	&coverage_db_format, &go_json_format,   &istanbul_format,       &gcov_format,         &coverage_json_format,
+	&jacoco_format,      &cobertura_format, &junit_format,          &lcov_format,         &go_profile_format,
+	&tap_format,         &matrix_format,    &matrix_columns_format, &matrix_tests_format,
 };
 
 static const struct format *format_of(fl_span start)

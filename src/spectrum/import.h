@@ -1,6 +1,7 @@
 /*
  * Importing, in two steps. Readers (one file a format, in formats/) gather results and recordings, a recording being
- * the lines that one coverage file gives under one name. Then each recording is matched to the result that it belongs to.
+ * the lines that one coverage file gives under one name. Then each recording is matched to the result that it belongs
+ * to.
  */
 #pragma once
 
@@ -30,8 +31,8 @@ typedef struct importer {
 	const char *path;        /* the one being read */
 
 	FL_VEC(struct recording) recordings;
-	size_t first_recording; /* of the file being read */
-	fl_names labels;        /* of the file being read, numbered from first_recording */
+	size_t first_recording;     /* of the file being read */
+	fl_names labels;            /* of the file being read, numbered from first_recording */
 	FL_VEC(size_t) name_starts; /* by test: where its own name starts in its id */
 
 	fl_names spelled_paths;

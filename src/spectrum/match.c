@@ -34,9 +34,10 @@ static void offer(fl_strings *names, fl_span name)
 static bool strip_extension(fl_span *name)
 {
 	fl_span extension;
-	if (!fl_pattern_match(FL_PATTERN("(?i)\\.(?:gz|zst|xz|bz2|json|gcov|xml|info|lcov|out|txt|dat|db|sqlite3?|prof|profile"
-	                                 "|cov|cover|coverage|coverprofile|cobertura|jacoco|istanbul|gcda)$"),
-	                      *name, &extension, 1))
+	if (!fl_pattern_match(
+			FL_PATTERN("(?i)\\.(?:gz|zst|xz|bz2|json|gcov|xml|info|lcov|out|txt|dat|db|sqlite3?|prof|profile"
+	                   "|cov|cover|coverage|coverprofile|cobertura|jacoco|istanbul|gcda)$"),
+			*name, &extension, 1))
 		return false;
 	name->size -= extension.size;
 	return true;
@@ -44,8 +45,9 @@ static bool strip_extension(fl_span *name)
 
 static bool is_generic(fl_span name)
 {
-	return fl_pattern_match(FL_PATTERN("(?i)^(?:\\.*|cov|cover|coverage(?:-final)?|lcov|gcov|jacoco|cobertura(?:-coverage)?)$"),
-	                        name, NULL, 0);
+	return fl_pattern_match(
+		FL_PATTERN("(?i)^(?:\\.*|cov|cover|coverage(?:-final)?|lcov|gcov|jacoco|cobertura(?:-coverage)?)$"), name, NULL,
+		0);
 }
 
 /* The tails of a path, longest first, down to those of `shortest` parts. */
@@ -143,8 +145,10 @@ static fl_error *explain_no_match(const importer *im, const struct recording *st
 	if (strays == 1)
 		return fl_error_new(FL_EINPUT, "%s: this coverage is merged over all tests. %s", stray->path, MERGED_ADVICE);
 	if (!im->spectrum->tests.count)
-		return fl_error_new(FL_EINPUT, "no test results were found; give JUnit XML, TAP or 'go test -json' with --results");
-	return fl_error_new(FL_EINPUT, "no coverage is named after a test: it has names like '%s', and the results like '%s'. %s",
+		return fl_error_new(FL_EINPUT,
+		                    "no test results were found; give JUnit XML, TAP or 'go test -json' with --results");
+	return fl_error_new(FL_EINPUT,
+	                    "no coverage is named after a test: it has names like '%s', and the results like '%s'. %s",
 	                    name_of(stray), im->spectrum->tests.items[0].id, MERGED_ADVICE);
 }
 

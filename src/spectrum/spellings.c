@@ -1,6 +1,7 @@
 /*
  * A test is indexed under its id and under each tail of it that keeps its own name, at four levels of strictness. For
- * "ring.wrap-peek" they are that, "ring_wrap_peek" twice (each mark, then each run of marks, as "_"), and "ringwrappeek".
+ * "ring.wrap-peek" they are that, "ring_wrap_peek" twice (each mark, then each run of marks, as "_"), and
+ * "ringwrappeek".
  */
 #include "spellings.h"
 

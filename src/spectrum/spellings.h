@@ -6,7 +6,10 @@
 /* All zeroes is an empty index. */
 typedef struct spellings {
 	fl_names keys;
-	FL_VEC(struct meaning { size_t test; bool whole; }) meanings; /* by key */
+	FL_VEC(struct meaning {
+		size_t test;
+		bool whole;
+	}) meanings; /* by key */
 	fl_buf scratch;
 } spellings;
 

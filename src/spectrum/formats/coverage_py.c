@@ -58,7 +58,8 @@ static fl_error *read_db(importer *im, fl_reader *reader)
 {
 #define JOINED " JOIN file ON file.id = file_id JOIN context ON context.id = context_id"
 	if (!fl_reader_is_plain(reader, NULL))
-		return fl_error_new(FL_EINPUT, "%s: coverage.py's data can only be read from a plain file; unpack it", im->path);
+		return fl_error_new(FL_EINPUT, "%s: coverage.py's data can only be read from a plain file; unpack it",
+		                    im->path);
 	FL_AUTO_FREE char *path = fl_path_absolute(im->path);
 	sqlite3 *db = NULL;
 	bool whole = sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK &&

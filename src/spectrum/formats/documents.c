@@ -35,7 +35,8 @@ fl_error *read_json_documents(importer *im, fl_reader *reader, fl_error *(*take)
 		json_error_t problem;
 		json_auto_t *document = json_loadb(rest.data, rest.size, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
 		if (!document) {
-			size_t line = line_at(fl_buf_span(&text), (size_t)(rest.data - text.data)) + (size_t)FL_MAX(problem.line, 1);
+			size_t line =
+				line_at(fl_buf_span(&text), (size_t)(rest.data - text.data)) + (size_t)FL_MAX(problem.line, 1);
 			return importer_error(im, line - 1, "the JSON is cut short or damaged (%s)", problem.text);
 		}
 		FL_TRY(take(im, document));

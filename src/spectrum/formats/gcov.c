@@ -5,7 +5,8 @@ static bool detect(fl_span start)
 {
 	return starts_json_object(start) &&
 	       (fl_span_has(start, "\"gcc_version\"") || fl_span_has(start, "\"gcovr/") ||
-	        fl_pattern_match(FL_PATTERN("(?s)\"files\"\\s*:\\s*\\[.*\"(?:line_number|blocks_executed)\""), start, NULL, 0));
+	        fl_pattern_match(FL_PATTERN("(?s)\"files\"\\s*:\\s*\\[.*\"(?:line_number|blocks_executed)\""), start, NULL,
+	                         0));
 }
 
 static fl_error *add_report(importer *im, json_t *report)

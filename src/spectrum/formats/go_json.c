@@ -24,8 +24,8 @@ static void events_free(events *run)
 
 static bool detect(fl_span start)
 {
-	return fl_pattern_match(FL_PATTERN("(?m)^\\{(?:\"(?:Time|ImportPath)\": ?\"[^\"]*\", ?)?\"Action\": ?\"[a-z-]+\""), start,
-	                        NULL, 0);
+	return fl_pattern_match(FL_PATTERN("(?m)^\\{(?:\"(?:Time|ImportPath)\": ?\"[^\"]*\", ?)?\"Action\": ?\"[a-z-]+\""),
+	                        start, NULL, 0);
 }
 
 static struct go_test *test_named(events *run, const char *package, const char *name)
@@ -83,12 +83,13 @@ static fl_error *read_events(importer *im, fl_reader *reader)
 		FL_AUTO_FREE char *package = fl_span_dup(fl_span_head(run.keys.items[i], test->name_start - 1));
 		/* One that started and never ended has crashed or hung. */
 		if (!test->is_parent)
-			importer_result(im, &(struct result){.group = package,
-			                                     .name = fl_names_at(&run.keys, i) + test->name_start,
-			                                     .verdict = test->verdict == FL_TEST_UNKNOWN ? FL_TEST_FAILED : test->verdict,
-			                                     .flaky = test->has_passed && test->has_failed,
-			                                     .seconds = test->seconds,
-			                                     .failure = fl_buf_span(&test->output)});
+			importer_result(
+				im, &(struct result){.group = package,
+			                         .name = fl_names_at(&run.keys, i) + test->name_start,
+			                         .verdict = test->verdict == FL_TEST_UNKNOWN ? FL_TEST_FAILED : test->verdict,
+			                         .flaky = test->has_passed && test->has_failed,
+			                         .seconds = test->seconds,
+			                         .failure = fl_buf_span(&test->output)});
 	}
 	return NULL;
 }

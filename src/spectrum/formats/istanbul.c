@@ -15,7 +15,8 @@ static fl_error *add_report(importer *im, json_t *report)
 		const json_t *data = json_object_get(measured, "data") ? json_object_get(measured, "data") : measured;
 		uint32_t file = importer_file(im, fl_span_of(path));
 		json_object_foreach (json_object_get(data, "s"), statement, count) {
-			const json_t *start = json_object_get(json_object_get(json_object_get(data, "statementMap"), statement), "start");
+			const json_t *start =
+				json_object_get(json_object_get(json_object_get(data, "statementMap"), statement), "start");
 			if (json_number_value(count) > 0)
 				fl_spectrum_cover(im->spectrum, recording, file, line_number(fl_json_get_int(start, "line")));
 		}

@@ -21,11 +21,13 @@ static void on_open(void *user, const char *element, const char **attributes)
 		free(report->package);
 		report->package = fl_strdup(xml_attribute(attributes, "name"));
 	} else if (strcmp(element, "sourcefile") == 0) {
-		FL_AUTO_FREE char *path = fl_path_join(report->package ? report->package : "", xml_attribute(attributes, "name"));
+		FL_AUTO_FREE char *path =
+			fl_path_join(report->package ? report->package : "", xml_attribute(attributes, "name"));
 		report->file = importer_file(report->im, fl_span_of(path));
 		report->in_file = true;
 	} else if (strcmp(element, "line") == 0 && report->in_file && xml_number(attributes, "ci") > 0) {
-		fl_spectrum_cover(report->im->spectrum, report->recording, report->file, line_number(xml_number(attributes, "nr")));
+		fl_spectrum_cover(report->im->spectrum, report->recording, report->file,
+		                  line_number(xml_number(attributes, "nr")));
 	}
 }
 

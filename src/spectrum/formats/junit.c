@@ -1,4 +1,5 @@
-/* JUnit XML, as pytest, Surefire, Gradle, ctest, GoogleTest, jest, mocha and node write it. Suites' totals are ignored. */
+/* JUnit XML, as pytest, Surefire, Gradle, ctest, GoogleTest, jest, mocha and node write it. Suites' totals are ignored.
+ */
 #include "documents.h"
 
 struct report {

@@ -55,7 +55,8 @@ static char *companion(const importer *im, bool (*detect)(fl_span start))
 static uint32_t file_of_class(importer *im, fl_span package, fl_span class)
 {
 	static const char *const extensions[] = {"java", "kt", "groovy", "scala", "java"};
-	FL_AUTO_FREE char *stem = fl_format("%.*s%s%.*s", FL_SPAN_ARG(package), package.size ? "." : "", FL_SPAN_ARG(class));
+	FL_AUTO_FREE char *stem =
+		fl_format("%.*s%s%.*s", FL_SPAN_ARG(package), package.size ? "." : "", FL_SPAN_ARG(class));
 	for (char *dot = stem; (dot = strchr(dot, '.'));)
 		*dot = '/';
 	for (size_t i = 0;; i++) {
@@ -79,13 +80,15 @@ static fl_error *read_columns(importer *im, fl_line_ids *columns)
 		if (!fl_pattern_match(column_pattern(), line, groups, 5) || !fl_span_to_i64(groups[4], &number))
 			return fl_error_new(FL_EINPUT, "%s:%zu: expected a class and a line; export the file again", path,
 			                    fl_reader_line(reader));
-		uint32_t file = groups[3].data ? file_of_class(im, FL_SPAN(""), groups[3]) : file_of_class(im, groups[1], groups[2]);
+		uint32_t file =
+			groups[3].data ? file_of_class(im, FL_SPAN(""), groups[3]) : file_of_class(im, groups[1], groups[2]);
 		FL_PUSH(*columns, fl_spectrum_line(im->spectrum, file, line_number(number)));
 	}
 	return fl_reader_take_error(reader);
 }
 
-/* A test's name may hold commas, and so may its stack trace, with no quoting: the outcome between them is the anchor. */
+/* A test's name may hold commas, and so may its stack trace, with no quoting: the outcome between them is the anchor.
+ */
 static fl_error *read_tests(const importer *im, fl_strings *names, fl_strings *failures)
 {
 	FL_AUTO_FREE char *path = companion(im, detect_tests);
@@ -130,9 +133,10 @@ static fl_error *read_matrix(importer *im, fl_reader *reader)
 			continue;
 		bool named = row < names.count, failed = fl_span_ends(line, "-");
 		FL_AUTO_FREE char *place = fl_format("%s:%zu", im->path, fl_reader_line(reader));
-		struct fl_test *test = importer_result(im, &(struct result){.name = named ? names.items[row] : place,
-		                                                            .verdict = failed ? FL_TEST_FAILED : FL_TEST_PASSED,
-		                                                            .failure = fl_span_of(named ? failures.items[row] : "")});
+		struct fl_test *test =
+			importer_result(im, &(struct result){.name = named ? names.items[row] : place,
+		                                         .verdict = failed ? FL_TEST_FAILED : FL_TEST_PASSED,
+		                                         .failure = fl_span_of(named ? failures.items[row] : "")});
 		if ((!failed && !fl_span_ends(line, "+")) || !add_row(fl_span_head(line, line.size - 1), &columns, test))
 			return importer_error(im, fl_reader_line(reader), "expected a 0 or 1 for each of %zu spectra, then + or -",
 			                      columns.count);

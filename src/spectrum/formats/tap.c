@@ -1,4 +1,5 @@
-/* TAP, versions 12 to 14. Subtests are indented and come before their parent's line; a parent is a suite, not a test. */
+/* TAP, versions 12 to 14. Subtests are indented and come before their parent's line; a parent is a suite, not a test.
+ */
 #include "../import.h"
 
 enum { INDENT_LIMIT = 400 };
@@ -30,8 +31,10 @@ static void stream_free(stream *tap)
 
 static bool detect(fl_span start)
 {
-	return fl_pattern_match(FL_PATTERN("(?m)^TAP version \\d+\\s*$|\\A(?:#.*\\n|\\s)*(?:1\\.\\.\\d+\\s|(?:not )?ok \\d+\\b|(?:not )?ok - )"),
-	                        start, NULL, 0);
+	return fl_pattern_match(
+		FL_PATTERN(
+			"(?m)^TAP version \\d+\\s*$|\\A(?:#.*\\n|\\s)*(?:1\\.\\.\\d+\\s|(?:not )?ok \\d+\\b|(?:not )?ok - )"),
+		start, NULL, 0);
 }
 
 static char *unescape(fl_span text)
@@ -63,7 +66,8 @@ static bool add_point(stream *tap, fl_span line, size_t indent)
 	fl_span groups[4], directive;
 	if (!fl_pattern_match(FL_PATTERN("^(not )?ok\\b\\s*(\\d*)\\s*(?:-(?:\\s+|$))?(.*)"), line, groups, 4))
 		return false;
-	struct point point = {.indent = indent, .own_indent = indent, .verdict = groups[1].size ? FL_TEST_FAILED : FL_TEST_PASSED};
+	struct point point = {
+		.indent = indent, .own_indent = indent, .verdict = groups[1].size ? FL_TEST_FAILED : FL_TEST_PASSED};
 	fl_span name = groups[3];
 	if (fl_pattern_match(FL_PATTERN("(?i)(?:^|\\s)#\\s*(?:skip|todo\\b|time=).*"), name, &directive, 1)) {
 		name.size -= directive.size;
@@ -115,7 +119,9 @@ static fl_error *read_tap(importer *im, fl_reader *reader)
 		                      (unsigned long long)tap.planned, (unsigned long long)tap.seen);
 	FL_EACH (point, tap.points) {
 		if (!point->is_suite)
-			importer_result(im, &(struct result){.group = point->group, .name = point->name, .verdict = point->verdict,
+			importer_result(im, &(struct result){.group = point->group,
+			                                     .name = point->name,
+			                                     .verdict = point->verdict,
 			                                     .failure = fl_buf_span(&point->details)});
 	}
 	return NULL;

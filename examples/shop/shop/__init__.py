@@ -1,0 +1,1 @@
+"""A small shop that invoices its orders. It has one bug."""
