@@ -90,7 +90,7 @@ static int row_height(const struct slot *slot, size_t position, struct rect area
 {
 	FL_SCOPED(ui_line) line = {0};
 	slot->view.ops->format_row(&slot->view, slot_row(slot, position), &line);
-	return paint_line(&line, without_mark(area), (struct brush){.wrapping = WRAP_AT_BLANKS});
+	return paint_line(&line, without_mark(area), (struct brush){.wrapped = true});
 }
 
 /* Wrapped rows take several lines each, so the top may have to come nearer the cursor, or can go further back. */
@@ -116,7 +116,7 @@ static int draw_row(struct workbench *bench, struct slot *slot, size_t position,
 
 	FL_SCOPED(ui_line) line = {0};
 	slot->view.ops->format_row(&slot->view, slot_row(slot, position), &line);
-	brush.wrapping = slot->wrapped ? WRAP_AT_BLANKS : WRAP_NONE;
+	brush.wrapped = slot->wrapped;
 	brush.shift = slot->shift;
 	brush.highlight = bench->search.pattern ? bench->search.pattern : slot->filter.pattern;
 	int taken = paint_line(&line, without_mark(area), brush);
@@ -153,10 +153,10 @@ static struct rect draw_fixed_lines(struct workbench *bench, const struct view *
 	room.height = area.height - FL_MAX(needed, 1);
 	int above = paint_lines(&header, room, (struct brush){.palette = &bench->palette, .shift = slot_of(view)->shift});
 	room.height -= above;
-	int below = paint_lines(&footer, room, (struct brush){.wrapping = WRAP_AT_BLANKS});
+	int below = paint_lines(&footer, room, (struct brush){.wrapped = true});
 	room.y = area.y + area.height - below;
 	room.height = below;
-	paint_lines(&footer, room, (struct brush){.palette = &bench->palette, .wrapping = WRAP_AT_BLANKS});
+	paint_lines(&footer, room, (struct brush){.palette = &bench->palette, .wrapped = true});
 	return (struct rect){area.x, area.y + above, area.width, area.height - above - below};
 }
 

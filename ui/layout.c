@@ -45,11 +45,20 @@ static struct band band_of(const struct layout_request *request, enum pane_id le
 	return (struct band){left, right, wanted ? weight : 0, 1 + FL_MAX(wanted, 1), 2};
 }
 
+static bool has_rows(const struct layout_request *request)
+{
+	for (int pane = 0; pane < PANE_COUNT; pane++) {
+		if (request->wanted[pane])
+			return true;
+	}
+	return false;
+}
+
 /* Two panes share a band only if both have rows, or neither: an empty one must not take half of the width. */
 static size_t add_pair(struct band *bands, const struct layout_request *request, enum pane_id left, int weight)
 {
 	enum pane_id right = left + 1;
-	if (!request->wanted[left] == !request->wanted[right]) {
+	if (!request->wanted[left] == !request->wanted[right] && has_rows(request)) {
 		bands[0] = band_of(request, left, right, weight);
 		return 1;
 	}

@@ -127,7 +127,7 @@ static enum role role_at(struct pen *pen, const char *at)
 /* How much room what comes next needs: its whole word, if it starts one that a row can hold. */
 static int room_needed(const struct pen *pen, fl_span rest, const struct cell *cell)
 {
-	if (pen->brush.wrapping != WRAP_AT_BLANKS || rest.data == pen->line->text.data || rest.data[-1] != ' ')
+	if (!pen->brush.wrapped || rest.data == pen->line->text.data || rest.data[-1] != ' ')
 		return cell->width;
 	fl_span word = fl_span_head(rest, (size_t)pen->area.width * BYTES_A_CELL);
 	fl_span_cut(word, " ", &word, NULL);
@@ -137,7 +137,7 @@ static int room_needed(const struct pen *pen, fl_span rest, const struct cell *c
 
 static bool next_row(struct pen *pen)
 {
-	if (pen->brush.wrapping == WRAP_NONE || pen->row + 1 >= pen->area.height)
+	if (!pen->brush.wrapped || pen->row + 1 >= pen->area.height)
 		return false;
 	blank_to(pen, pen->area.width);
 	pen->row++;
@@ -156,7 +156,7 @@ static void paint_span(struct pen *pen, fl_span rest, size_t shift)
 		if (hidden >= (size_t)cell.width)
 			continue;
 		if (pen->column + room_needed(pen, here, &cell) > pen->area.width && next_row(pen) &&
-		    pen->brush.wrapping == WRAP_AT_BLANKS && here.data[0] == ' ')
+		    here.data[0] == ' ')
 			continue;
 		if (pen->column >= pen->area.width)
 			return;
@@ -171,12 +171,12 @@ int paint_line(const ui_line *line, struct rect area, struct brush brush)
 	fl_span text = fl_buf_span(&line->text);
 	struct pen pen = {.line = line, .area = area, .brush = brush};
 	if (brush.highlight && brush.palette) {
-		size_t rows = brush.wrapping == WRAP_NONE ? 1 : (size_t)area.height;
+		size_t rows = brush.wrapped ? (size_t)area.height : 1;
 		pen.unfound = fl_span_head(text, (brush.shift + rows * (size_t)area.width) * BYTES_A_CELL);
 	}
 	paint_span(&pen, fl_span_head(text, line->body), 0);
 	pen.indent = pen.column <= area.width / 2 ? pen.column : 0;
-	paint_span(&pen, fl_span_from(text, line->body), brush.wrapping == WRAP_NONE ? brush.shift : 0);
+	paint_span(&pen, fl_span_from(text, line->body), brush.wrapped ? 0 : brush.shift);
 	blank_to(&pen, area.width);
 	return pen.row + 1;
 }

@@ -17,11 +17,9 @@ struct palette {
 /* Defines the colour pairs. Curses must have been started. */
 void palette_start(struct palette *palette, const struct theme *theme);
 
-enum wrapping { WRAP_NONE, WRAP_ANYWHERE, WRAP_AT_BLANKS };
-
 struct brush {
 	const struct palette *palette; /* NULL only measures */
-	enum wrapping wrapping;
+	bool wrapped; /* at blanks, where a word fits a row */
 	size_t shift; /* cells of the body that are scrolled off to the left */
 	bool selected;
 	const fl_pattern *highlight;

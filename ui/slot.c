@@ -131,7 +131,7 @@ void slot_fit(struct slot *slot, int page)
 	size_t count = slot_count(slot);
 	size_t position = slot_position(slot);
 	ptrdiff_t margin = slot->clicked ? 0 : FL_MIN(SCROLL_MARGIN, (slot->page - 1) / 3);
-	size_t highest = offset_within(position, -margin, 0);
+	size_t highest = offset_within(position, -margin, SIZE_MAX);
 	size_t lowest = offset_within(position + 1 + (size_t)margin, -slot->page, SIZE_MAX);
 	if (slot->centre && (slot->top > highest || slot->top < lowest))
 		slot->top = offset_within(position, -(slot->page / 2), SIZE_MAX);

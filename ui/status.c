@@ -8,7 +8,7 @@
 /* Paints lines that end on the status line and grow upwards over the panes. False if they did not all fit. */
 static bool paint_upwards(struct workbench *bench, const ui_lines *lines, struct rect status, int limit)
 {
-	struct brush brush = {.wrapping = WRAP_AT_BLANKS};
+	struct brush brush = {.wrapped = true};
 	limit = FL_MIN(limit, status.y + 1);
 	int rows = 0;
 	FL_EACH (line, *lines)

@@ -270,7 +270,7 @@ static void rank_running_tests(struct view *view, const char *option)
 	FL_AUTO_FREE char *restriction = only ? fl_format("--test=%s", only) : NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&suspects->run->command));
 	if (fl_evidence_restored(view_evidence(view, FL_TEST_RUN)))
-		ui_run_confirmed(view, command, FL_ARGV("rank", option, restriction));
+		ui_run_confirmed(view, command, FL_ARGV("rank", "--saved-command", option, restriction));
 	else
 		ui_run(view, FL_ARGV("rank", option, restriction));
 }
