@@ -18,6 +18,8 @@ typedef struct fl_test_run {
 } fl_test_run;
 void fl_test_run_free(fl_test_run *run);
 FL_DEFINE_AUTO(fl_test_run)
+/* Whether a file of the project was written after the run ended. */
+bool fl_edited_since(const fl_project *project, const char *file, const fl_test_run *run);
 
 typedef FL_VEC(const struct fl_test *) fl_test_list;
 /* Appends the tests that ran any of the lines from `first` to `last`: failing ones, then passing ones. */
@@ -31,12 +33,28 @@ enum fl_grouping { FL_GROUP_LINE, FL_GROUP_FUNCTION, FL_GROUP_FILE, FL_GROUPING_
 const char *fl_formula_name(enum fl_formula formula);
 const char *fl_grouping_name(enum fl_grouping grouping);
 
+/* What the fused formula weighs besides coverage and the clues of other analyses. Each can be left out. */
+enum fl_signal {
+	FL_SIGNAL_STATEMENTS,
+	FL_SIGNAL_NAMES,
+	FL_SIGNAL_TRACE,
+	FL_SIGNAL_DEFINITIONS,
+	FL_SIGNAL_CHANGES,
+	FL_SIGNAL_RECENCY,
+	FL_SIGNAL_MUTANTS,
+	FL_SIGNAL_VALUES,
+	FL_SIGNAL_COUNT,
+};
+/* As --without spells it. */
+const char *fl_signal_name(enum fl_signal signal);
+
 struct fl_suspect {
 	const char *file; /* relative to the project where it lies in it */
 	uint32_t line;
 	uint32_t last_line;     /* where its statement ends; `line` for most */
 	const char *function;   /* NULL outside any, or without the source */
 	uint32_t function_line; /* where that function starts, or 0 */
+	const char *source;     /* the line's text, trimmed and perhaps cut short; "" without the source */
 	uint32_t ef, ep;        /* the failing and passing tests that ran it */
 	/*
 	 * NAN where a formula does not list the line: the fused one lists a statement once, and the others list only
@@ -63,8 +81,13 @@ struct fl_rank_options {
 	enum fl_grouping grouping;
 	size_t top;            /* 0 for all */
 	double star;           /* D*'s exponent */
+	unsigned without;      /* a bit for each fl_signal to leave out */
+	const char *good;      /* a revision at which the tests passed, or NULL */
 	const char *only_test; /* the id of the one failing test that counts, or NULL for all */
 };
+/* Sets those options by their names. A name that is NULL or unknown changes nothing. */
+void fl_rank_options_choose(struct fl_rank_options *options, const char *formula, const char *grouping,
+                            const fl_strings *without);
 
 /* The data of FL_RANKING. */
 typedef struct fl_ranking {
@@ -73,6 +96,7 @@ typedef struct fl_ranking {
 	size_t counted;                         /* the failing tests that `ef` is out of: 1 with `only_test` */
 	FL_VEC(struct fl_suspect) suspects;     /* by file, then line */
 	FL_VEC(struct fl_failure_group) groups; /* empty unless the failures plainly have several causes */
+	fl_strings failures;                    /* the first few that count, as "TEST: assertion" */
 	fl_strings notes;                       /* what was not seen or was assumed, in sentences */
 	fl_experiments *experiments;            /* what --deep found, or NULL */
 	int64_t run_stamp;                      /* the stamp of the run it was made from, or 0 */
@@ -123,3 +147,30 @@ struct fl_rank_evidence {
 /* Reads the suspects' source files. An `only_test` that is no failing test is FL_EUSAGE. */
 FL_MUST_USE fl_error *fl_rank(fl_ranking **out, fl_task *task, fl_project *project,
                               const struct fl_rank_evidence *evidence, const struct fl_rank_options *options);
+/* The stored form, and back. */
+json_t *fl_ranking_save(const fl_ranking *ranking);
+FL_MUST_USE fl_error *fl_ranking_load(fl_ranking **out, const json_t *saved);
+
+/* Mutation experiments: small changes to the top suspects, each tried on the failing tests. Python only. */
+
+void fl_experiments_free(fl_experiments *experiments);
+FL_DEFINE_AUTO(fl_experiments)
+
+#define FL_EXPERIMENT_LINES 30
+
+struct fl_experiment_plan {
+	const fl_test_run *run;    /* with a command */
+	const fl_ranking *ranking; /* of that run: its best lines are tried, best first */
+	const fl_changes *changes; /* may be NULL; undoing a change is one more experiment */
+	size_t lines;              /* at most this many */
+	double budget;             /* seconds of processor time; 0 for a few times what the tests took */
+	/* Optional: sees the results so far whenever there are more. */
+	void (*watch)(void *user, const fl_experiments *so_far);
+	void *user;
+};
+/*
+ * Runs the command in a copy of the project. Where no experiment is possible, the result only says why. On
+ * FL_ECANCELLED, *out holds what was found.
+ */
+FL_MUST_USE fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *project,
+                                         const struct fl_experiment_plan *plan);

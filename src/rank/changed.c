@@ -1,0 +1,148 @@
+/* History as a signal: what changed since the baseline comes first, and what changed lately gains a little. */
+#include <time.h>
+
+#include "table.h"
+#include "weights.h"
+
+/* How far from a removal its neighbours are looked for, in lines. */
+#define NEIGHBOURHOOD 12
+
+static bool took_part(const table *t, const struct candidate *candidate)
+{
+	return candidate && (candidate->ef || candidate->user || !t->failing.count);
+}
+
+static const char *since(table *t, const fl_changes *changes)
+{
+	if (changes->baseline == FL_SINCE_REVISION)
+		return fl_arena_format(&t->ranking->arena, "since %s", changes->revision);
+	return changes->baseline == FL_SINCE_PASSING_RUN ? "since the test last passed" : "since the last commit";
+}
+
+static bool holds_code(const char *text)
+{
+	return fl_pattern_match(FL_PATTERN("(?m)^\\h*+(?!#|//|/\\*|\\*[\\s/]|(?:import|from)\\s)\\S"), fl_span_of(text), NULL, 0);
+}
+
+/* A change is marked on a statement once, however many hunks touch it. */
+struct marking {
+	table *t;
+	const char *since;
+	fl_names seen; /* candidates, by their addresses */
+	FL_VEC(struct mark {
+		struct candidate *candidate;
+		double weight;
+		const char *what;
+	}) marks;
+};
+
+static void mark(struct marking *marking, struct candidate *candidate, double weight, const char *what)
+{
+	size_t number = fl_names_add(&marking->seen, (fl_span){(const char *)&candidate, sizeof(void *)});
+	if (number == marking->marks.count)
+		FL_PUSH(marking->marks, (struct mark){candidate, weight, what});
+	else if (weight > marking->marks.items[number].weight)
+		marking->marks.items[number] = (struct mark){candidate, weight, what};
+}
+
+/* The nearest statement of the same function that took part, from `line` on in one direction. */
+static struct candidate *neighbour(table *t, const char *file, uint32_t line, int step)
+{
+	const fl_outline *outline = &table_source(t, file)->outline;
+	uint32_t function = 0;
+	for (int distance = 0; distance < NEIGHBOURHOOD && line; distance++, line += (uint32_t)step) {
+		struct fl_outline_line shape = fl_outline_at(outline, line);
+		if (function && shape.function_line && shape.function_line != function)
+			return NULL;
+		function = function ? function : shape.function_line;
+		struct candidate *candidate = table_find(t, file, line);
+		if (took_part(t, candidate) && candidate->shape.function && candidate->shape.function_line != line)
+			return candidate;
+	}
+	return NULL;
+}
+
+static void mark_hunk(struct marking *marking, const struct fl_change *hunk)
+{
+	table *t = marking->t;
+	bool replaced = holds_code(hunk->old_text);
+	bool marked = false;
+	for (uint32_t line = hunk->line; line < hunk->line + hunk->count; line++) {
+		struct candidate *candidate = table_find(t, hunk->file, line);
+		if (took_part(t, candidate)) {
+			mark(marking, candidate, replaced ? 0 : WEIGHT_ADDED, replaced ? "changed" : "added");
+			marked = true;
+		}
+	}
+	if (marked || !replaced)
+		return;
+	struct candidate *before = neighbour(t, hunk->file, hunk->line - 1, -1);
+	struct candidate *after = neighbour(t, hunk->file, hunk->line + hunk->count, 1);
+	struct candidate *around = table_find(t, hunk->file, hunk->line);
+	if (took_part(t, around) && around->shape.first < hunk->line) {
+		mark(marking, around, 0, "changed");
+		return;
+	}
+	const char *what = hunk->count ? "next to code that was changed" : "next to code that was removed";
+	if (before)
+		mark(marking, before, WEIGHT_BESIDE_CHANGE, what);
+	if (after)
+		mark(marking, after, WEIGHT_BESIDE_CHANGE, what);
+}
+
+static void weigh_hunks(table *t, const fl_changes *changes)
+{
+	struct marking marking = {.t = t, .since = since(t, changes)};
+	FL_EACH (hunk, changes->hunks)
+		if (fl_names_find(&t->paths, fl_span_of(hunk->file)) != FL_NONE)
+			mark_hunk(&marking, hunk);
+	/* Where all is new, as before a project's first commit of it, being new says nothing. */
+	size_t unchanged = 0;
+	FL_EACH (candidate, t->candidates)
+		unchanged += took_part(t, *candidate);
+	unchanged -= marking.marks.count;
+	FL_EACH (change, marking.marks) {
+		table_weigh(t, change->candidate, WEIGHT_CHANGED + change->weight, "%s %s", change->what, marking.since);
+		if (unchanged || !t->failing.count)
+			change->candidate->witnesses |= 1U << WITNESS_HISTORY;
+		change->candidate->fresh = true;
+	}
+	fl_names_free(&marking.seen);
+	free(marking.marks.items);
+}
+
+static const char *how_long_ago(table *t, int64_t then)
+{
+	static const struct {
+		const char *name;
+		int64_t seconds;
+	} units[] = {{"year", 31557600}, {"month", 2629800}, {"day", 86400}, {"hour", 3600}, {"minute", 60}};
+	int64_t elapsed = time(NULL) - FL_MAX(then, (int64_t)0);
+	for (size_t unit = 0; unit < FL_COUNT(units); unit++)
+		if (elapsed >= 2 * units[unit].seconds)
+			return fl_arena_format(&t->ranking->arena, "%lld %ss ago", (long long)(elapsed / units[unit].seconds),
+			                       units[unit].name);
+	return "just now";
+}
+
+static void weigh_origins(table *t, const fl_changes *changes)
+{
+	const struct fl_line_origin *end = changes->origins.items + changes->origins.count;
+	FL_SCOPED(fl_names) seen = {0};
+	/* A file's origins come newest first, so a statement gets the newest of its lines. */
+	for (const struct fl_line_origin *origin = changes->origins.items; origin < end; origin++) {
+		struct candidate *candidate = table_find(t, origin->file, origin->line);
+		size_t known = seen.count;
+		if (candidate && !candidate->fresh &&
+		    fl_names_add(&seen, (fl_span){(const char *)&candidate, sizeof(void *)}) == known)
+			table_weigh(t, candidate, WEIGHT_RECENT, "changed %s, in %s", how_long_ago(t, origin->time), origin->commit);
+	}
+}
+
+void weigh_changes(table *t, const fl_changes *changes)
+{
+	if (table_uses(t, FL_SIGNAL_CHANGES))
+		weigh_hunks(t, changes);
+	if (table_uses(t, FL_SIGNAL_RECENCY) && changes->origins.count)
+		weigh_origins(t, changes);
+}

@@ -1,0 +1,75 @@
+/* The clues of other analyses as signals. */
+#include <math.h>
+
+#include "table.h"
+#include "weights.h"
+
+static const struct {
+	double weight; /* at strength 1 */
+	enum witness witness;
+	double convincing; /* the strength from which it counts as pointing at the line */
+} techniques[FL_TECHNIQUE_COUNT] = {
+	[FL_BY_TRACE] = {WEIGHT_TRACE, WITNESS_TRACE, 1},
+	[FL_BY_LOGS] = {WEIGHT_LOGS, WITNESS_LOGS, 0.5},
+	[FL_BY_BISECTION] = {WEIGHT_BISECTION, WITNESS_HISTORY, 0.3},
+	[FL_BY_CHECKPOINT] = {WEIGHT_CHECKPOINT, WITNESS_CHECKPOINTS, 1},
+	[FL_BY_DIAGNOSIS] = {WEIGHT_DIAGNOSIS, WITNESS_COVERAGE, 0.5},
+	[FL_BY_SLICE] = {WEIGHT_SLICE, WITNESS_SLICE, 0.9},
+};
+
+struct placed_clue {
+	struct candidate *candidate;
+	const struct fl_clue *clue;
+};
+
+/* Clues of one technique about one statement come together, the strongest first. */
+static int by_candidate(const void *left, const void *right)
+{
+	const struct placed_clue *a = left;
+	const struct placed_clue *b = right;
+	int order = strcmp(a->clue->file, b->clue->file);
+	order = order ? order : FL_ORDER(a->candidate->shape.first, b->candidate->shape.first);
+	order = order ? order : FL_ORDER(a->clue->technique, b->clue->technique);
+	order = order ? order : FL_ORDER(b->clue->strength, a->clue->strength);
+	return order ? order : FL_ORDER(a->clue, b->clue);
+}
+
+static bool is_usable(const table *t, const struct fl_clue *clue)
+{
+	return clue->technique != FL_BY_RANKING && clue->file && clue->line && clue->strength > 0 &&
+	       (clue->technique != FL_BY_TRACE || table_uses(t, FL_SIGNAL_TRACE)) && table_admits(t, clue->file);
+}
+
+static void apply(table *t, struct candidate *candidate, const struct fl_clue *clue)
+{
+	double weight = techniques[clue->technique].weight * fmin(clue->strength, 1);
+	table_weigh(t, candidate, weight, "%s", clue->reason ? clue->reason : fl_technique_name(clue->technique));
+	if (clue->strength >= techniques[clue->technique].convincing)
+		candidate->witnesses |= 1U << techniques[clue->technique].witness;
+	/* What the first bad commit changed is as fresh as an uncommitted edit. */
+	candidate->fresh |= clue->technique == FL_BY_BISECTION && (candidate->ef || candidate->user);
+}
+
+void weigh_clues(table *t, const fl_clues *clues)
+{
+	double lowest = 0;
+	FL_EACH (candidate, t->candidates)
+		lowest = fmin(lowest, (*candidate)->weight);
+	bool has_coverage = t->candidates.count;
+
+	FL_AUTO_VEC FL_VEC(struct placed_clue) placed = {0};
+	FL_EACH (clue, clues->all) {
+		if (!is_usable(t, clue))
+			continue;
+		size_t known = t->candidates.count;
+		struct candidate *candidate = table_candidate(t, table_source(t, clue->file), clue->line);
+		if (has_coverage && t->candidates.count > known)
+			table_weigh(t, candidate, lowest, "no failing test was seen to run it");
+		FL_PUSH(placed, (struct placed_clue){candidate, clue});
+	}
+	FL_SORT(placed, by_candidate);
+	FL_EACH (entry, placed)
+		if (entry == placed.items || entry->candidate != entry[-1].candidate ||
+		    entry->clue->technique != entry[-1].clue->technique)
+			apply(t, entry->candidate, entry->clue);
+}

@@ -1,0 +1,120 @@
+/* The spectrum as a signal: the classic formulas, and the first weight of every statement that a failing test ran. */
+#include <math.h>
+
+#include "table.h"
+#include "weights.h"
+
+/* Coverage points at a line if it is nearly the best, and if not most lines are. */
+#define NEARLY_BEST 0.8
+
+double classic_score(enum fl_formula formula, double star, size_t ef, size_t ep, size_t failed, size_t passed)
+{
+	/* Equal ratios must give equal scores, so each is one division of exact products. */
+	double hit = (double)ef;
+	if (formula == FL_OCHIAI)
+		return sqrt(hit * hit / ((double)failed * (double)(ef + ep)));
+	if (formula == FL_TARANTULA)
+		return ep ? hit * (double)passed / (hit * (double)passed + (double)ep * (double)failed) : 1;
+	return ep + failed > ef ? pow(hit, star) / (double)(ep + failed - ef) : INFINITY;
+}
+
+/* Scores the lines of one group of failures against each other. A statement keeps its best line in its best group. */
+static void score_group(table *t, const failing_tests *tests, uint32_t *counts, const bool *admitted)
+{
+	const fl_spectrum *spectrum = t->spectrum;
+	FL_AUTO_VEC fl_line_ids lines = {0};
+	FL_EACH (test, *tests)
+		FL_EACH (line, (*test)->lines)
+			if (admitted[spectrum->lines.items[*line].file] && counts[*line]++ == 0)
+				FL_PUSH(lines, *line);
+	double best = 0;
+	FL_EACH (id, lines)
+		best = fmax(best, classic_score(FL_OCHIAI, 0, counts[*id], spectrum->lines.items[*id].ep, tests->count, 0));
+	FL_EACH (id, lines) {
+		const struct fl_spectrum_line *line = &spectrum->lines.items[*id];
+		struct source *source = table_source(t, fl_names_at(&spectrum->files, line->file));
+		struct candidate *candidate = table_candidate(t, source, source->outline.indented ? line->line : line->statement);
+		double suspicion = classic_score(FL_OCHIAI, 0, counts[*id], line->ep, tests->count, 0) / best;
+		candidate->shape.last = FL_MAX(candidate->shape.last, line->line);
+		if (suspicion > candidate->suspicion) {
+			candidate->suspicion = suspicion;
+			candidate->ef = t->ef[*id];
+			candidate->ep = line->ep;
+		}
+		counts[*id] = 0;
+	}
+}
+
+static void record_group(fl_ranking *ranking, const failing_tests *tests)
+{
+	const char **ids = fl_arena_alloc(&ranking->arena, (tests->count + 1) * sizeof *ids);
+	for (size_t index = 0; index < tests->count; index++)
+		ids[index] = fl_arena_strdup(&ranking->arena, tests->items[index]->id);
+	FL_PUSH(ranking->groups, (struct fl_failure_group){ids, tests->count});
+}
+
+static void score_groups(table *t)
+{
+	FL_AUTO_FREE bool *admitted = fl_alloc(t->spectrum->files.count, sizeof *admitted);
+	for (size_t file = 0; file < t->spectrum->files.count; file++)
+		admitted[file] = table_admits(t, fl_names_at(&t->spectrum->files, file));
+	FL_AUTO_FREE size_t *group_of = fl_alloc(t->failing.count, sizeof *group_of);
+	size_t count = group_failures(t, group_of);
+	FL_AUTO_FREE failing_tests *groups = fl_alloc(count, sizeof *groups);
+	for (size_t test = 0; test < t->failing.count; test++)
+		FL_PUSH(groups[group_of[test]], t->failing.items[test]);
+	FL_AUTO_FREE uint32_t *counts = fl_alloc(t->spectrum->lines.count, sizeof *counts);
+	for (size_t group = 0; group < count; group++) {
+		score_group(t, &groups[group], counts, admitted);
+		if (count > 1)
+			record_group(t->ranking, &groups[group]);
+		free(groups[group].items);
+	}
+}
+
+static int most_suspicious_first(const void *left, const void *right)
+{
+	const struct candidate *const *a = left;
+	const struct candidate *const *b = right;
+	return FL_ORDER((*b)->suspicion, (*a)->suspicion);
+}
+
+const char *coverage_phrase(table *t, uint32_t ef, uint32_t ep)
+{
+	const char *failing = table_failing_phrase(t, ef, t->failing.count);
+	fl_arena *arena = &t->ranking->arena;
+	if (!t->spectrum->passed)
+		return fl_arena_format(arena, "run by %s; no test passed, so coverage says little", failing);
+	if (!ep)
+		return fl_arena_format(arena, "run by %s and by no passing one", failing);
+	return fl_arena_format(arena, "run by %s and by %s of %s passing", failing, FL_GROUPED(ep),
+	                       FL_GROUPED((int64_t)t->spectrum->passed));
+}
+
+static void weigh_kind(table *t, struct candidate *candidate)
+{
+	if (candidate->shape.kind == FL_STATEMENT_CONTROL)
+		table_weigh(t, candidate, WEIGHT_CONTROL, "only passes control on");
+	else if (candidate->shape.kind == FL_STATEMENT_RAISE)
+		table_weigh(t, candidate, WEIGHT_RAISE, "reports a failure, which usually begins earlier");
+}
+
+void weigh_coverage(table *t)
+{
+	score_groups(t);
+	FL_SORT(t->candidates, most_suspicious_first);
+	struct candidate **all = t->candidates.items;
+	for (size_t first = 0, end = 1; first < t->candidates.count; first = end++) {
+		while (end < t->candidates.count && all[end]->suspicion == all[first]->suspicion)
+			end++;
+		double place = (double)(first + end + 1) / 2;
+		for (size_t index = first; index < end; index++) {
+			all[index]->weight = WEIGHT_OCHIAI * log(all[index]->suspicion) - WEIGHT_PLACE * log(place);
+			table_weigh(t, all[index], 0, "%s", coverage_phrase(t, all[index]->ef, all[index]->ep));
+			if (all[index]->suspicion >= NEARLY_BEST && end < t->candidates.count && t->spectrum->passed)
+				all[index]->witnesses |= 1U << WITNESS_COVERAGE;
+			if (table_uses(t, FL_SIGNAL_STATEMENTS))
+				weigh_kind(t, all[index]);
+		}
+	}
+}

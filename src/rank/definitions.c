@@ -1,0 +1,99 @@
+/*
+ * Code that runs only at import belongs to no test, so coverage never ranks a wrong constant, table or pattern. Here a
+ * definition becomes a suspect through the best statement that names it, and a function's heading, which holds its
+ * default arguments, through the best statement of its body.
+ */
+#include "table.h"
+#include "weights.h"
+
+/* A table may be built from another, which is built from a constant. */
+#define ROUNDS 3
+
+/* The best candidate that uses each identifier. */
+struct users {
+	fl_names names;
+	FL_VEC(const struct candidate *) best;
+};
+
+static void note_uses(struct users *users, const struct candidate *candidate)
+{
+	fl_span text = fl_outline_statement(&candidate->source->outline, candidate->shape.first);
+	for (fl_span name; fl_next_identifier(&text, &name);) {
+		size_t number = fl_names_add(&users->names, name);
+		if (number == users->best.count)
+			FL_PUSH(users->best, candidate);
+		else if (candidate->weight > users->best.items[number]->weight)
+			users->best.items[number] = candidate;
+	}
+}
+
+static void add_definitions(table *t, struct source *source, const struct users *users)
+{
+	for (uint32_t line = 1; line <= source->outline.lines.count; line++) {
+		struct fl_outline_line shape = fl_outline_at(&source->outline, line);
+		fl_span name;
+		if (shape.kind != FL_STATEMENT_DEFINITION || shape.first != line || !fl_next_identifier(&shape.text, &name))
+			continue;
+		size_t number = fl_names_find(&users->names, name);
+		if (number == FL_NONE || table_find(t, source->path, line))
+			continue;
+		const struct candidate *user = users->best.items[number];
+		struct candidate *candidate = table_candidate(t, source, line);
+		candidate->user = user;
+		candidate->weight = user->weight + WEIGHT_DEFINITION;
+		table_weigh(t, candidate, 0, "runs at import, outside any test; `%.*s` is used at %s:%u", FL_SPAN_ARG(name),
+		            user->source->path, user->shape.first);
+	}
+}
+
+static void add_used_definitions(table *t)
+{
+	for (size_t file = 0; file < t->spectrum->files.count; file++) {
+		const char *path = fl_names_at(&t->spectrum->files, file);
+		if (fl_span_ends(fl_span_of(path), ".py") && table_admits(t, path))
+			table_source(t, path);
+	}
+	struct users users = {0};
+	size_t noted = 0;
+	for (int round = 0; round < ROUNDS && noted < t->candidates.count; round++) {
+		for (; noted < t->candidates.count; noted++)
+			if (t->candidates.items[noted]->source->outline.indented)
+				note_uses(&users, t->candidates.items[noted]);
+		FL_EACH (source, t->sources)
+			add_definitions(t, *source, &users);
+	}
+	fl_names_free(&users.names);
+	free(users.best.items);
+}
+
+/* A heading is a suspect only once it has changed. */
+static void add_heading(table *t, const char *file, uint32_t line)
+{
+	struct source *source = table_source(t, file);
+	struct fl_outline_line shape = fl_outline_at(&source->outline, line);
+	if (shape.first != shape.function_line || table_find(t, file, line))
+		return;
+	const struct candidate *best = NULL;
+	FL_EACH (other, source->candidates)
+		if ((*other)->shape.function_line == shape.first && (!best || (*other)->weight > best->weight))
+			best = *other;
+	if (!best)
+		return;
+	struct candidate *heading = table_candidate(t, source, line);
+	heading->user = best;
+	heading->weight = best->weight + WEIGHT_DEFINITION;
+	table_weigh(t, heading, 0, "heads a function that a failing test ran");
+}
+
+void weigh_definitions(table *t, const fl_changes *changes)
+{
+	add_used_definitions(t);
+	if (!changes || !table_uses(t, FL_SIGNAL_CHANGES))
+		return;
+	FL_EACH (hunk, changes->hunks) {
+		if (!*hunk->old_text || fl_names_find(&t->paths, fl_span_of(hunk->file)) == FL_NONE)
+			continue;
+		for (uint32_t line = hunk->line; line < hunk->line + hunk->count; line++)
+			add_heading(t, hunk->file, line);
+	}
+}

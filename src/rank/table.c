@@ -1,0 +1,94 @@
+/* The working table's bookkeeping. */
+#include "table.h"
+
+void table_free(table *t)
+{
+	FL_EACH (candidate, t->candidates) {
+		free((*candidate)->reasons.items);
+		free(*candidate);
+	}
+	FL_EACH (source, t->sources) {
+		fl_outline_free(&(*source)->outline);
+		fl_names_free(&(*source)->statements);
+		free((*source)->candidates.items);
+		free(*source);
+	}
+	free(t->candidates.items);
+	free(t->sources.items);
+	free(t->failing.items);
+	free(t->ef);
+	fl_names_free(&t->paths);
+}
+
+bool table_admits(const table *t, const char *path)
+{
+	return !fl_project_is_test(t->project, path) && !fl_project_is_library(t->project, path);
+}
+
+struct source *table_source(table *t, const char *path)
+{
+	size_t number = fl_names_add(&t->paths, fl_span_of(path));
+	if (number < t->sources.count)
+		return t->sources.items[number];
+	struct source *source = FL_NEW(struct source);
+	source->path = fl_arena_strdup(&t->ranking->arena, path);
+	FL_AUTO_FREE char *local = fl_path_join(fl_project_root(t->project), path);
+	if (fl_path_is_file(local)) {
+		FL_SCOPED(fl_buf) text = {0};
+		FL_AUTO(fl_error) *unreadable = fl_text_read(NULL, local, FL_OUTLINE_SIZE_LIMIT, &text);
+		if (!unreadable)
+			source->outline = fl_outline_scan(path, fl_buf_span(&text));
+	}
+	FL_PUSH(t->sources, source);
+	return source;
+}
+
+static fl_span key_of(const uint32_t *line)
+{
+	return (fl_span){(const char *)line, sizeof *line};
+}
+
+struct candidate *table_find(const table *t, const char *path, uint32_t line)
+{
+	size_t number = fl_names_find(&t->paths, fl_span_of(path));
+	if (number == FL_NONE)
+		return NULL;
+	const struct source *source = t->sources.items[number];
+	uint32_t first = fl_outline_at(&source->outline, line).first;
+	number = fl_names_find(&source->statements, key_of(&first));
+	return number == FL_NONE ? NULL : source->candidates.items[number];
+}
+
+struct candidate *table_candidate(table *t, struct source *source, uint32_t line)
+{
+	uint32_t first = fl_outline_at(&source->outline, line).first;
+	size_t number = fl_names_add(&source->statements, key_of(&first));
+	if (number < source->candidates.count)
+		return source->candidates.items[number];
+	struct candidate *candidate = FL_NEW(struct candidate);
+	candidate->source = source;
+	candidate->shape = fl_outline_at(&source->outline, first);
+	FL_PUSH(source->candidates, candidate);
+	FL_PUSH(t->candidates, candidate);
+	return candidate;
+}
+
+void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	fl_buf_vprintf(&text, format, arguments);
+	va_end(arguments);
+	candidate->weight += weight;
+	FL_PUSH(candidate->reasons, (struct reason){weight, fl_arena_strdup(&t->ranking->arena, fl_buf_str(&text))});
+}
+
+const char *table_failing_phrase(table *t, size_t count, size_t total)
+{
+	if (count < total)
+		return fl_arena_format(&t->ranking->arena, "%zu of %zu failing tests", count, total);
+	if (total > 2)
+		return fl_arena_format(&t->ranking->arena, "all %zu failing tests", total);
+	return total == 2 ? "both failing tests" : "the failing test";
+}

@@ -1,0 +1,91 @@
+/*
+ * The working table of a ranking: one candidate for each statement. Every signal adds a weight to the candidates it
+ * favours, with the reason. Weights are natural logarithms of odds, so independent evidence adds up.
+ */
+#pragma once
+
+#include "faultline/rank.h"
+#include "outline.h"
+
+/* Techniques that can agree on a line. Those that rest on the same observations are one. */
+enum witness {
+	WITNESS_COVERAGE, /* and diagnoses: both contrast passing with failing runs */
+	WITNESS_TRACE,
+	WITNESS_LOGS,
+	WITNESS_HISTORY, /* changes and bisection */
+	WITNESS_CHECKPOINTS,
+	WITNESS_SLICE,
+	WITNESS_EXPERIMENTS,
+	WITNESS_COUNT,
+};
+
+struct source {
+	const char *path;
+	fl_outline outline;
+	fl_names statements;                    /* first lines, as bytes */
+	FL_VEC(struct candidate *) candidates; /* numbered as `statements` */
+};
+
+struct reason {
+	double weight;
+	const char *text;
+};
+
+struct candidate {
+	struct source *source;
+	struct fl_outline_line shape; /* `first` and `last` are the statement's lines */
+	uint32_t ef, ep;              /* of its most suspicious line */
+	double suspicion;             /* that line's Ochiai score over the best of its group of failures; 0 if not run */
+	double weight;
+	bool fresh; /* it changed since the baseline and took part in the failure, so it comes first */
+	unsigned witnesses;
+	FL_VEC(struct reason) reasons;
+	/* For a definition, or a function's heading: the best candidate that a failing test ran and that depends on it. */
+	const struct candidate *user;
+};
+
+typedef FL_VEC(const struct fl_test *) failing_tests;
+
+/* `FL_SCOPED(table) table = {...};` */
+typedef struct table {
+	fl_project *project;
+	const fl_spectrum *spectrum; /* may be NULL */
+	fl_ranking *ranking;         /* its arena holds the reasons */
+	failing_tests failing;       /* those that count */
+	uint32_t *ef;                /* by the spectrum's lines, over those tests */
+	fl_names paths;
+	FL_VEC(struct source *) sources; /* numbered as `paths` */
+	FL_VEC(struct candidate *) candidates;
+} table;
+void table_free(table *t);
+
+/* False for test code and libraries. */
+bool table_admits(const table *t, const char *path);
+/* Reads and scans a file at its first use. */
+FL_NONNULL_RESULT struct source *table_source(table *t, const char *path);
+/* The candidate whose statement holds a line; table_find gives NULL if there is none yet. */
+struct candidate *table_find(const table *t, const char *path, uint32_t line);
+FL_NONNULL_RESULT struct candidate *table_candidate(table *t, struct source *source, uint32_t line);
+/* Adds to a candidate's weight, and records why. */
+FL_PRINTF(4, 5) void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...);
+static inline bool table_uses(const table *t, enum fl_signal signal)
+{
+	return !(t->ranking->options.without & 1U << signal);
+}
+/* "the failing test", "both failing tests", "2 of 5 failing tests"... in the ranking's arena. */
+const char *table_failing_phrase(table *t, size_t count, size_t total);
+
+/* The signals, in the order in which they are applied. */
+void weigh_coverage(table *t);
+void weigh_names(table *t);
+void weigh_experiments(table *t, const fl_experiments *experiments);
+void weigh_definitions(table *t, const fl_changes *changes);
+void weigh_clues(table *t, const fl_clues *clues);
+void weigh_changes(table *t, const fl_changes *changes);
+
+/* Numbers each of the table's failing tests by its likely cause, from 0. Returns the number of causes. */
+size_t group_failures(const table *t, size_t *group_of);
+/* The score of a classic formula, out of `failed` and `passed` tests. */
+double classic_score(enum fl_formula formula, double star, size_t ef, size_t ep, size_t failed, size_t passed);
+/* "run by both failing tests and by 3 of 40 passing", in the ranking's arena. */
+const char *coverage_phrase(table *t, uint32_t ef, uint32_t ep);

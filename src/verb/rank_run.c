@@ -1,0 +1,179 @@
+/* For `rank`: getting a test run into the case, with the traces and logs of its failures. */
+#include <time.h>
+
+#include "faultline/collect.h"
+#include "faultline/log.h"
+#include "faultline/trace.h"
+#include "rank.h"
+
+#define RERUN_LIMIT 100
+#define LOGS_SHOWN 200
+
+static bool runs_tests(const fl_call *call)
+{
+	return call->command.count || fl_call_has(call, "list-command") || fl_call_has(call, "test-command");
+}
+
+static bool imports(const fl_call *call)
+{
+	return fl_call_has(call, "coverage") || fl_call_has(call, "results");
+}
+
+bool rank_brings_run(const fl_call *call)
+{
+	return runs_tests(call) || imports(call);
+}
+
+static void show_output(FL_UNUSED void *user, fl_span bytes, FL_UNUSED bool is_error)
+{
+	fwrite(bytes.data, 1, bytes.size, stderr);
+}
+
+static fl_error *read_collect_options(const fl_call *call, struct fl_collect_options *options)
+{
+	*options = (struct fl_collect_options){
+		.argv = call->command.count ? fl_strings_argv(&call->command) : NULL,
+		.list_command = fl_call_value(call, "list-command"),
+		.test_command = fl_call_value(call, "test-command"),
+		.on_output = call->out && fl_call_has(call, "show-output") ? show_output : NULL,
+	};
+	if (!options->list_command != !options->test_command)
+		return fl_error_new(FL_EUSAGE, "--list-command and --test-command go together; give both");
+	if (options->argv && options->list_command)
+		return fl_error_new(FL_EUSAGE, "give either a command after -- or --list-command and --test-command, not both");
+	size_t reruns = 0;
+	FL_TRY(fl_call_count(call, "reruns", 0, RERUN_LIMIT, &reruns));
+	options->reruns = (unsigned)reruns;
+	return fl_call_seconds(call, "test-limit", &options->test_limit);
+}
+
+static fl_error *run_tests(fl_call *call, fl_test_run *run)
+{
+	struct fl_collect_options options;
+	FL_TRY(read_collect_options(call, &options));
+	FL_SCOPED(fl_collection) collection = {0};
+	fl_error *error = fl_collect(&collection, call->task, call->project, &options);
+	if (error && error->code != FL_ECANCELLED) {
+		/* CI must see the command's own failure, such as a broken build, rather than ours. */
+		if (!fl_call_has(call, "exit-status") || !collection.outcome.status)
+			return error;
+		fl_task_note(call->task, "%s", error->message);
+		fl_error_free(error);
+		call->status = collection.outcome.status;
+		call->answered = true;
+		return NULL;
+	}
+	run->spectrum = FL_TAKE(collection.spectrum);
+	run->status = collection.outcome.status;
+	fl_strings_extend(&run->command, options.argv);
+	FL_AUTO_FREE char *here = fl_path_absolute(".");
+	const char *below = fl_path_below(fl_project_root(call->project), here);
+	run->folder = fl_strdup(below ? below : here);
+	if (run->spectrum)
+		fl_case_keep(call->c, call->task);
+	return error;
+}
+
+static fl_error *import_coverage(const fl_call *call, fl_test_run *run)
+{
+	FL_SCOPED(fl_strings) coverage = {0};
+	FL_SCOPED(fl_strings) results = {0};
+	fl_call_values(call, "coverage", &coverage);
+	fl_call_values(call, "results", &results);
+	if (!coverage.count)
+		return fl_error_new(FL_EUSAGE, "--results says only which tests failed; add --coverage PATH for the lines they ran");
+	return fl_spectrum_import(&run->spectrum, call->task, call->project, fl_strings_argv(&coverage),
+	                          fl_strings_argv(&results));
+}
+
+static fl_traces *traces_of_failures(const fl_call *call, const fl_spectrum *spectrum, const char *only_test)
+{
+	FL_AUTO(fl_trace_scanner) *scanner = fl_trace_scanner_new(NULL, call->project, NULL);
+	FL_EACH (test, spectrum->tests) {
+		if (test->verdict != FL_TEST_FAILED || !test->failure || (only_test && strcmp(only_test, test->id) != 0))
+			continue;
+		FL_AUTO(fl_error) *error =
+			fl_trace_scan_text(scanner, &(struct fl_trace_origin){.test = test->id}, fl_span_of(test->failure));
+		if (error)
+			fl_task_note(call->task, "The trace of %s was not read: %s", test->id, error->message);
+	}
+	return fl_trace_scanner_finish(scanner);
+}
+
+/* Traces and logs that the user opened stay in the case; those of an earlier run are replaced. */
+static bool holds_own_traces(const fl_call *call)
+{
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_TRACES);
+	const fl_traces *traces = fl_evidence_data(evidence);
+	FL_AUTO(fl_evidence) *run = fl_case_get(call->c, FL_TEST_RUN);
+	return traces && traces->all.count && !(run && traces->all.items[0].test);
+}
+
+static bool holds_own_logs(const fl_call *call)
+{
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_TIMELINE);
+	FL_AUTO(fl_evidence) *earlier = fl_case_get(call->c, FL_TEST_RUN);
+	const fl_test_run *run = fl_evidence_data(earlier);
+	const struct fl_log_overview *logs = evidence ? fl_timeline_overview(fl_evidence_data(evidence)) : NULL;
+	return logs && logs->file_count &&
+	       (!run || fl_names_find(&run->spectrum->test_ids, fl_span_of(logs->files[0].name)) == FL_NONE);
+}
+
+static void replace(const fl_call *call, enum fl_kind kind, void *data)
+{
+	FL_AUTO(fl_evidence) *old = fl_case_get(call->c, kind);
+	if (data || old)
+		fl_case_put(call->c, call->task, kind, data);
+}
+
+static void put_traces(const fl_call *call, const fl_spectrum *spectrum)
+{
+	FL_AUTO(fl_traces) *traces = traces_of_failures(call, spectrum, NULL);
+	replace(call, FL_TRACES, traces->all.count ? FL_TAKE(traces) : NULL);
+}
+
+static void put_logs(const fl_call *call, const fl_spectrum *spectrum)
+{
+	FL_AUTO_VEC FL_VEC(struct fl_log_input) logs = {0};
+	FL_EACH (test, spectrum->tests)
+		if (test->verdict == FL_TEST_FAILED && fl_span_trim(fl_span_of(test->log)).size && logs.count < LOGS_SHOWN)
+			FL_PUSH(logs, (struct fl_log_input){.name = test->id, .text = fl_span_of(test->log)});
+	fl_timeline *timeline = NULL;
+	FL_AUTO(fl_error) *error = logs.count ? fl_timeline_of_texts(&timeline, NULL, logs.items, logs.count) : NULL;
+	if (error)
+		fl_task_note(call->task, "What the failing tests logged was not read: %s", error->message);
+	replace(call, FL_TIMELINE, timeline);
+}
+
+fl_error *rank_obtain_run(fl_call *call)
+{
+	if (runs_tests(call) && imports(call))
+		return fl_error_new(FL_EUSAGE, "give either a test command or --coverage and --results, not both");
+	FL_AUTO(fl_test_run) *run = FL_NEW(fl_test_run);
+	fl_error *error = imports(call) ? import_coverage(call, run) : run_tests(call, run);
+	if (!run->spectrum)
+		return error;
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+	if (!holds_own_traces(call))
+		put_traces(call, run->spectrum);
+	if (!holds_own_logs(call))
+		put_logs(call, run->spectrum);
+	fl_case_put(call->c, call->task, FL_TEST_RUN, FL_TAKE(run));
+	return error;
+}
+
+void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *only_test, fl_clues *clues)
+{
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
+		FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, kind);
+		if (evidence && kind != FL_RANKING && (kind != FL_TRACES || holds_own_traces(call)) &&
+		    fl_evidence_type_of(kind)->clues)
+			fl_evidence_type_of(kind)->clues(fl_evidence_data(evidence), clues);
+	}
+	if (run) {
+		FL_AUTO(fl_traces) *traces = traces_of_failures(call, run->spectrum, only_test);
+		fl_traces_evidence.clues(traces, clues);
+	}
+}
