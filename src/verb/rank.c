@@ -168,18 +168,6 @@ static fl_error *blame_best_files(inquiry *work, const fl_experiments *experimen
 	return NULL;
 }
 
-static fl_error *check_experiments_possible(const fl_call *call, const fl_evidence *evidence)
-{
-	const fl_test_run *run = fl_evidence_data(evidence);
-	if (!run || !run->command.count)
-		return fl_error_new(FL_EUSAGE, "--deep runs the tests, so it needs their command: faultline rank --deep -- pytest");
-	if (!fl_evidence_restored(evidence) || fl_call_has(call, "saved-command"))
-		return NULL;
-	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&run->command));
-	return fl_error_new(FL_EUSAGE, "--deep would run a command from the saved case: %s\nIf that is yours, add --saved-command",
-	                    command);
-}
-
 static fl_error *experiment(inquiry *work, fl_experiments **out)
 {
 	FL_AUTO(fl_ranking) *before = NULL;
@@ -222,12 +210,14 @@ static fl_error *run(fl_call *call)
 {
 	FL_SCOPED(inquiry) work = {.call = call};
 	FL_TRY(read_options(&work));
-	FL_AUTO(fl_error) *stopped = rank_brings_run(call) ? rank_obtain_run(call) : find_evidence(call);
+	if (!rank_brings_run(call))
+		FL_TRY(find_evidence(call));
+	FL_AUTO(fl_error) *stopped = rank_obtain_run(call);
 	FL_AUTO(fl_evidence) *test_run = fl_case_get(call->c, FL_TEST_RUN);
 	if (call->answered || (stopped && (stopped->code != FL_ECANCELLED || !test_run)))
 		return FL_TAKE(stopped);
 	if (fl_call_has(call, "deep"))
-		FL_TRY(check_experiments_possible(call, test_run));
+		FL_TRY(rank_check_command(call, test_run, "--deep"));
 
 	FL_AUTO(fl_evidence) *earlier_evidence = fl_case_get(call->c, FL_RANKING);
 	const fl_ranking *earlier = fl_evidence_data(earlier_evidence);
@@ -253,10 +243,11 @@ static const struct fl_option options[] = {
 	{"deep", NULL, "try small changes to the top lines, in a copy (Python)", 0, 0},
 	{"lines", "N", "how many lines --deep may try (30)", 0, 0},
 	{"budget", "TIME", "the processor time that --deep may spend", 0, 0},
-	{"saved-command", NULL, "let --deep run the test command of a saved case", 0, 0},
+	{"saved-command", NULL, "let --deep or --rerun run the test command of a saved case", 0, 0},
 	{"coverage", "PATH", "import per-test coverage from a file or folder; repeats", 0, FL_OPTION_PATH},
 	{"results", "PATH", "import test results from a file or folder; repeats", 0, FL_OPTION_PATH},
 	{"reruns", "N", "run each failing test N more times, and mark the flaky ones", 0, 0},
+	{"rerun", NULL, "run the case's test command again, with --reruns 2", 0, 0},
 	{"test-limit", "TIME", "end a test that takes longer, and count it as failed", 0, 0},
 	{"list-command", "LINE", "for any other runner: a shell line that prints one test a line", 0, 0},
 	{"test-command", "LINE", "and one that runs {test} and writes its coverage to {coverage}", 0, 0},

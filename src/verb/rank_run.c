@@ -6,6 +6,7 @@
 #include "faultline/trace.h"
 #include "rank.h"
 
+#define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
 #define LOGS_SHOWN 200
 
@@ -22,6 +23,19 @@ static bool imports(const fl_call *call)
 bool rank_brings_run(const fl_call *call)
 {
 	return runs_tests(call) || imports(call);
+}
+
+fl_error *rank_check_command(const fl_call *call, const fl_evidence *test_run, const char *option)
+{
+	const fl_test_run *run = fl_evidence_data(test_run);
+	if (!run || !run->command.count)
+		return fl_error_new(FL_EUSAGE, "%s runs the tests, so it needs their command: faultline rank %s -- pytest", option,
+		                    option);
+	if (!fl_evidence_restored(test_run) || fl_call_has(call, "saved-command"))
+		return NULL;
+	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&run->command));
+	return fl_error_new(FL_EUSAGE, "%s would run a command from the saved case; if it is yours, add --saved-command: %s", option,
+	                    command);
 }
 
 static void show_output(FL_UNUSED void *user, fl_span bytes, FL_UNUSED bool is_error)
@@ -41,7 +55,7 @@ static fl_error *read_collect_options(const fl_call *call, struct fl_collect_opt
 		return fl_error_new(FL_EUSAGE, "--list-command and --test-command go together; give both");
 	if (options->argv && options->list_command)
 		return fl_error_new(FL_EUSAGE, "give either a command after -- or --list-command and --test-command, not both");
-	size_t reruns = 0;
+	size_t reruns = fl_call_has(call, "rerun") ? DEFAULT_RERUNS : 0;
 	FL_TRY(fl_call_count(call, "reruns", 0, RERUN_LIMIT, &reruns));
 	options->reruns = (unsigned)reruns;
 	return fl_call_seconds(call, "test-limit", &options->test_limit);
@@ -51,6 +65,16 @@ static fl_error *run_tests(fl_call *call, fl_test_run *run)
 {
 	struct fl_collect_options options;
 	FL_TRY(read_collect_options(call, &options));
+	FL_AUTO(fl_evidence) *evidence = runs_tests(call) ? NULL : fl_case_get(call->c, FL_TEST_RUN);
+	FL_AUTO_FREE char *here = fl_path_absolute(".");
+	if (!runs_tests(call)) {
+		FL_TRY(rank_check_command(call, evidence, "--rerun"));
+		const fl_test_run *earlier = fl_evidence_data(evidence);
+		free(here);
+		here = fl_path_join(fl_project_root(call->project), earlier->folder ? earlier->folder : "");
+		options.argv = fl_strings_argv(&earlier->command);
+		options.folder = here;
+	}
 	FL_SCOPED(fl_collection) collection = {0};
 	fl_error *error = fl_collect(&collection, call->task, call->project, &options);
 	if (error && error->code != FL_ECANCELLED) {
@@ -66,7 +90,6 @@ static fl_error *run_tests(fl_call *call, fl_test_run *run)
 	run->spectrum = FL_TAKE(collection.spectrum);
 	run->status = collection.outcome.status;
 	fl_strings_extend(&run->command, options.argv);
-	FL_AUTO_FREE char *here = fl_path_absolute(".");
 	const char *below = fl_path_below(fl_project_root(call->project), here);
 	run->folder = fl_strdup(below ? below : here);
 	if (run->spectrum)
@@ -147,6 +170,8 @@ static void put_logs(const fl_call *call, const fl_spectrum *spectrum)
 
 fl_error *rank_obtain_run(fl_call *call)
 {
+	if (!rank_brings_run(call) && !fl_call_has(call, "rerun"))
+		return NULL;
 	if (runs_tests(call) && imports(call))
 		return fl_error_new(FL_EUSAGE, "give either a test command or --coverage and --results, not both");
 	FL_AUTO(fl_test_run) *run = FL_NEW(fl_test_run);

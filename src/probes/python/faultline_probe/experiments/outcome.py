@@ -23,6 +23,13 @@ FURTHER = "further"  # the test gets past the place where it failed
 PASSED = "passed"
 
 
+class Raised(NamedTuple):
+    """A failure as the runner saw it."""
+
+    error: BaseException
+    compared: tuple[object, ...]  # the operands of the comparison that failed, if the runner knows them
+
+
 class Failure(NamedTuple):
     kind: str  # the exception's class
     test_lines: tuple[int, ...]  # where the test's own frames were, outermost first
@@ -30,12 +37,9 @@ class Failure(NamedTuple):
     values: tuple[str, ...]  # the two that an assertion compared, else the message
 
 
-def describe(
-    error: BaseException,
-    compared: tuple[object, ...],
-    is_test: Callable[[str], bool | None],
-) -> Failure:
+def describe(raised: Raised, is_test: Callable[[str], bool | None]) -> Failure:
     """`is_test` tells a test's file (True) from the code under test (False) and from a library (None)."""
+    error, compared = raised
     test_lines: list[int] = []
     raised_at = None
     step = error.__traceback__

@@ -10,8 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType, FunctionType
+from typing import TYPE_CHECKING
 
 from .mutants import FUNCTIONS, Mutant
+
+if TYPE_CHECKING:
+    from .plan import Change
 
 CodeKey = tuple[str, int, tuple[str, ...]]
 
@@ -42,11 +46,7 @@ class Site:
             module = compile(self._skeleton(), self.filename, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, TypeError):
             return False
-        compiled = {_key(code): code for code in _nested_code(module)}
-        swappable = [function for function in self.functions if _key(function.__code__) in compiled]
-        for function in swappable:
-            function.__code__ = compiled[_key(function.__code__)]
-        return bool(swappable)
+        return _install(module, self.functions)
 
     def _skeleton(self) -> ast.Module:
         """The outermost function alone, inside its classes for the sake of private names and super()."""
@@ -73,6 +73,9 @@ class Program:
         self._names: dict[str, str | None] = {}
         self._trees: dict[str, ast.Module | None] = {}
         self._functions: dict[str | None, list[FunctionType]] = defaultdict(list)
+
+    def find_functions(self) -> None:
+        """Call it once all is imported."""
         for item in gc.get_objects():
             if type(item) is FunctionType:
                 self._functions[self.relative(item.__code__.co_filename)].append(item)
@@ -85,14 +88,33 @@ class Program:
             self._names[filename] = below[0] if below and "site-packages" not in below[0] else None
         return self._names[filename]
 
+    def lines(self, file: str) -> list[str]:
+        try:
+            with tokenize.open(os.path.join(self._roots[0], file)) as source:
+                return source.readlines()
+        except (OSError, SyntaxError, ValueError):
+            return []
+
     def tree(self, file: str) -> ast.Module | None:
         if file not in self._trees:
             try:
-                with tokenize.open(os.path.join(self._roots[0], file)) as source:
-                    self._trees[file] = ast.parse(source.read())
-            except (OSError, SyntaxError, ValueError):
+                self._trees[file] = ast.parse("".join(self.lines(file)))
+            except (SyntaxError, ValueError, RecursionError):
                 self._trees[file] = None
         return self._trees[file]
+
+    def undo(self, file: str, change: Change) -> bool:
+        """Gives the functions around a change their old text. False if that does not compile, or changes none."""
+        first = change["line"]
+        live = [function for function in self._functions[file] if function.__code__.co_firstlineno < first]
+        lines = self.lines(file)
+        lines[first - 1 : first - 1 + change["count"]] = [change["old_text"]]
+        try:
+            return bool(live) and _install(
+                compile("".join(lines), live[0].__code__.co_filename, "exec", dont_inherit=True), live
+            )
+        except (SyntaxError, ValueError):
+            return False
 
     def site(self, file: str, line: int) -> Site | None:
         """None unless the line is in the body of a function that is loaded."""
@@ -132,6 +154,17 @@ def _replace(root: ast.AST, old: ast.AST, new: list[ast.AST]) -> None:
                 return
 
 
+def _install(module: CodeType, functions: list[FunctionType]) -> bool:
+    """Gives each function its counterpart among the module's code. False if that changes none."""
+    compiled = {_key(code): code for code in _nested_code(module)}
+    changed = False
+    for function in functions:
+        code = compiled.get(_key(function.__code__), function.__code__)
+        changed |= code != function.__code__
+        function.__code__ = code
+    return changed
+
+
 def _nested_code(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -140,4 +173,4 @@ def _nested_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def _key(code: CodeType) -> CodeKey:
-    return code.co_name, code.co_firstlineno, code.co_freevars
+    return code.co_name, code.co_firstlineno, code.co_freevars + code.co_varnames[: code.co_argcount]

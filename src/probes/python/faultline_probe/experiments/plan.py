@@ -1,0 +1,58 @@
+"""What faultline asks for, and the way back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+from typing import TypedDict
+
+
+class Change(TypedDict):
+    """Lines that are new since the tests passed, and the text they replaced."""
+
+    line: int
+    count: int
+    old_text: str
+
+
+class Target(TypedDict):
+    file: str
+    line: int
+    failing: list[str]  # those of the plan's failing tests that ran it
+    passing: list[str]  # a sample of the passing tests that ran it
+    changes: list[Change]
+
+
+class Plan(TypedDict):
+    roots: list[str]  # the copy, then the user's own tree
+    sources: list[str]  # the files of the code under test
+    results: str
+    failing: list[str]
+    seconds: dict[str, float]  # how long each test that the plan names took
+    all_seconds: float  # and all tests together
+    budget: float  # 0 leaves it to the server
+    targets: list[Target]
+
+
+with open(os.environ["FAULTLINE_EXPERIMENTS"], encoding="utf-8") as _source:
+    PLAN: Plan = json.load(_source)
+# Test runners redirect standard output later on.
+_bell = os.dup(1)
+
+
+def report(kind: str, **fields: object) -> None:
+    with open(PLAN["results"], "a", encoding="utf-8") as results:
+        results.write(json.dumps({"kind": kind, **fields}) + "\n")
+    with contextlib.suppress(OSError):
+        os.write(_bell, b"\n")
+
+
+def borrow_bytecode() -> None:
+    """The copy has no __pycache__, and compiling it all again would cost more than the experiments."""
+    copy, original = PLAN["roots"]
+    files = [*PLAN["sources"], *(test.partition("::")[0] for test in PLAN["seconds"])]
+    for folder in {os.path.dirname(file) for file in files if not os.path.isabs(file)}:
+        with contextlib.suppress(OSError):
+            shutil.copytree(os.path.join(original, folder, "__pycache__"), os.path.join(copy, folder, "__pycache__"))

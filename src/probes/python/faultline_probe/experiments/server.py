@@ -1,0 +1,141 @@
+"""Tries mutants on the plan's lines, best line first, each in a forked child, until the budget is spent."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NoReturn
+
+from . import outcome, sandbox
+from .mutants import mutants_of
+from .outcome import Failure, Raised
+from .plan import PLAN, Target, report
+from .swap import Program
+from .undo import undoings
+
+Tests = dict[str, Callable[[], "Raised | None"]]
+
+MUTANTS_A_LINE = 20
+ENOUGH_BROKEN = 3  # passing tests; breaking more tells nothing new
+BUDGET_IN_RUNS = 3  # the default budget, in plain runs of the tests
+LEAST_BUDGET = 1.5
+PROGRESS = (outcome.CLOSER, outcome.FURTHER, outcome.PASSED)
+
+serving = False
+
+
+def serve(tests: Tests) -> NoReturn:
+    """Never returns to the runner, whose reports and clean-ups would describe a run that did not happen."""
+    global serving
+    serving = True
+    del os.environ["FAULTLINE_EXPERIMENTS"]
+    sys.settrace(None)
+    if any(test in tests for test in PLAN["failing"]):
+        Server(tests).run()
+    os._exit(0)
+
+
+class Server:
+    def __init__(self, tests: Tests) -> None:
+        self.tests = tests
+        started = sandbox.cpu_spent()
+        self.deadline = started + (PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"])))
+        self.program = Program(PLAN["roots"])
+        self.sources = set(PLAN["sources"])
+        self.failures: dict[str, Failure] = {}
+        self.sound: dict[str, bool] = {}  # whether a passing test also passes here, alone
+        self.undone: dict[tuple[str, int, int], dict[str, object] | None] = {}
+
+    def run(self) -> None:
+        for test in PLAN["failing"]:
+            self.reproduce(test)
+        report("ready", failing=len(self.failures))
+        self.program.find_functions()
+        # Collecting garbage in a child would copy every page of the parent.
+        gc.disable()
+        for target in PLAN["targets"] if self.failures else []:
+            if sandbox.cpu_spent() > self.deadline:
+                report("spent")
+                return
+            report("line", file=target["file"], line=target["line"], mutants=list(self.try_line(target)))
+
+    def reproduce(self, test: str) -> None:
+        """Learns how a test fails here. One that passes when run alone is of no use."""
+
+        def work() -> Iterator[tuple[Failure | None, list[str]]]:
+            loaded = set(sys.modules)
+            yield self.run_test(test, patience=10), [name for name in sys.modules if name not in loaded]
+
+        for failure, imported in sandbox.in_child(work) if test in self.tests else []:
+            # What the test imports late must be here to be mutated, and is then not imported by every child.
+            for name in imported:
+                with contextlib.suppress(Exception):
+                    importlib.import_module(name)
+            if failure:
+                self.failures[test] = failure
+
+    def is_test(self, filename: str) -> bool | None:
+        path = self.program.relative(filename)
+        return None if path is None else path not in self.sources
+
+    def run_test(self, test: str, patience: float = 1) -> Failure | None:
+        seconds = PLAN["seconds"][test]
+        sandbox.allow(patience * (0.08 + 4 * seconds), patience * (3 + 10 * seconds))
+        raised = self.tests[test]()
+        return raised and outcome.describe(raised, self.is_test)
+
+    def try_line(self, target: Target) -> Iterator[dict[str, object]]:
+        for change, description in undoings(self.program, target):
+            key = (target["file"], change["line"], change["count"])
+            if key not in self.undone:
+                self.undone[key] = self.try_mutant(target, partial(self.program.undo, target["file"], change))
+            if result := self.undone[key]:
+                yield {**result, "operator": "undo", "change": description}
+        site = self.program.site(target["file"], target["line"])
+        if not site:
+            return
+        for mutant in mutants_of(site.statement, site.ancestors)[:MUTANTS_A_LINE]:
+            if result := self.try_mutant(target, partial(site.apply, mutant)):
+                yield {**result, "operator": mutant.operator, "change": mutant.describe()}
+
+    def try_mutant(self, target: Target, apply: Callable[[], bool]) -> dict[str, object] | None:
+        """None if the mutant cannot be made."""
+        failing = [test for test in target["failing"] if test in self.failures]
+        passing = [test for test in target["passing"] if test in self.tests and self.sound.get(test, True)]
+
+        def work() -> Iterator[str]:
+            if not failing or not apply():
+                return
+            yield "made"
+            effects = []
+            for test in failing:
+                effects.append(outcome.effect(self.failures[test], self.run_test(test)))
+                yield effects[-1]
+            broken = 0
+            for test in passing if any(effect in PROGRESS for effect in effects) else []:
+                failure = self.run_test(test)
+                yield outcome.WRECKED if failure else outcome.PASSED
+                broken += bool(failure)
+                if broken == ENOUGH_BROKEN:
+                    break
+            yield "done"
+
+        seen = sandbox.in_child(work)
+        if not seen:
+            return None
+        # A child that died was wrecked by the test that it was running.
+        seen = seen[1:-1] if seen[-1] == "done" else [*seen[1:], outcome.WRECKED]
+        verdicts = dict(zip(passing, seen[len(failing) :]))
+        kept = [test for test, verdict in verdicts.items() if verdict == outcome.PASSED]
+        broken = [test for test, verdict in verdicts.items() if verdict != outcome.PASSED and self.is_sound(test)]
+        return {"effects": seen[: len(failing)], "kept": len(kept), "broken": len(broken)}
+
+    def is_sound(self, test: str) -> bool:
+        if test not in self.sound:
+            self.sound[test] = sandbox.in_child(lambda: iter([self.run_test(test)])) == [None]
+        return self.sound[test]

@@ -1,0 +1,2 @@
+#include "table.h"
+void weigh_names(table *t) { (void)t; }
