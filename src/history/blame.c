@@ -21,7 +21,8 @@ struct blame {
 
 static void add_origin(struct blame *blame, uint32_t line, size_t age)
 {
-	struct fl_line_origin origin = {blame->file, line, .time = git_commit_time(blame->commits[age]), .age = (uint32_t)age};
+	struct fl_line_origin origin = {blame->file, line, .time = git_commit_time(blame->commits[age]),
+	                                .age = (uint32_t)age};
 	git_oid_tostr(origin.commit, sizeof origin.commit, git_commit_id(blame->commits[age]));
 	FL_PUSH(blame->changes->origins, origin);
 }
@@ -83,7 +84,8 @@ void fl_changes_blame(fl_changes *changes, fl_task *task, fl_project *project, c
 	for (git_commit *commit = fl_versions_commit(&versions, "HEAD"); commit;) {
 		blame.commits[blame.commit_count++] = commit;
 		git_commit *parent = NULL;
-		commit = blame.commit_count < FL_COUNT(blame.commits) && git_commit_parent(&parent, commit, 0) == 0 ? parent : NULL;
+		commit =
+			blame.commit_count < FL_COUNT(blame.commits) && git_commit_parent(&parent, commit, 0) == 0 ? parent : NULL;
 	}
 	for (; blame.commit_count > 1 && *files && !fl_task_cancelled(task); files++) {
 		blame.file = fl_arena_strdup(&changes->arena, *files);

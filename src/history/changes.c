@@ -28,7 +28,8 @@ static fl_error *copy_uncommitted(const fl_versions *versions, const git_commit 
 {
 	FL_SCOPED(fl_buf) text = {0};
 	for (; *files; files++) {
-		if (!fl_versions_read_working(project, *files, &text) || is_committed(versions, commit, *files, fl_buf_span(&text)))
+		if (!fl_versions_read_working(project, *files, &text) ||
+		    is_committed(versions, commit, *files, fl_buf_span(&text)))
 			continue;
 		fl_digest digest = fl_digest_of(fl_buf_span(&text));
 		FL_AUTO_FREE char *path = fl_path_join(folder, digest.hex);

@@ -9,7 +9,8 @@ void fl_versions_open(fl_versions *versions, fl_task *task, const fl_project *pr
 		FL_AUTO_FREE char *marker = fl_path_join(root, ".git");
 		const git_error *error = git_error_last();
 		if (fl_path_exists(marker))
-			fl_task_note(task, "The git history cannot be read (%s), so only a remembered passing run can show changes.",
+			fl_task_note(task,
+			             "The git history cannot be read (%s), so only a remembered passing run can show changes.",
 			             error ? error->message : "no cause given");
 		return;
 	}

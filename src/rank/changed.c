@@ -21,7 +21,8 @@ static const char *since(table *t, const fl_changes *changes)
 
 static bool holds_code(const char *text)
 {
-	return fl_pattern_match(FL_PATTERN("(?m)^\\h*+(?!#|//|/\\*|\\*[\\s/]|(?:import|from)\\s)\\S"), fl_span_of(text), NULL, 0);
+	return fl_pattern_match(FL_PATTERN("(?m)^\\h*+(?!#|//|/\\*|\\*[\\s/]|(?:import|from)\\s)\\S"), fl_span_of(text),
+	                        NULL, 0);
 }
 
 /* A change is marked on a statement once, however many hunks touch it. */
@@ -135,7 +136,8 @@ static void weigh_origins(table *t, const fl_changes *changes)
 		size_t known = seen.count;
 		if (candidate && !candidate->fresh &&
 		    fl_names_add(&seen, (fl_span){(const char *)&candidate, sizeof(void *)}) == known)
-			table_weigh(t, candidate, WEIGHT_RECENT, "changed %s, in %s", how_long_ago(t, origin->time), origin->commit);
+			table_weigh(t, candidate, WEIGHT_RECENT, "changed %s, in %s", how_long_ago(t, origin->time),
+			            origin->commit);
 	}
 }
 

@@ -33,7 +33,8 @@ static void score_group(table *t, const failing_tests *tests, uint32_t *counts, 
 	FL_EACH (id, lines) {
 		const struct fl_spectrum_line *line = &spectrum->lines.items[*id];
 		struct source *source = table_source(t, fl_names_at(&spectrum->files, line->file));
-		struct candidate *candidate = table_candidate(t, source, source->outline.indented ? line->line : line->statement);
+		struct candidate *candidate =
+			table_candidate(t, source, source->outline.indented ? line->line : line->statement);
 		double suspicion = classic_score(FL_OCHIAI, 0, counts[*id], line->ep, tests->count, 0) / best;
 		candidate->shape.last = FL_MAX(candidate->shape.last, line->line);
 		if (suspicion > candidate->suspicion) {

@@ -1,4 +1,5 @@
-/* Chooses what to experiment on: the lines, a few failing tests, and for each line passing tests that it could break. */
+/* Chooses what to experiment on: the lines, a few failing tests, and for each line passing tests that it could break.
+ */
 #include "experiments.h"
 
 #define FAILING_TRIED 3
@@ -68,7 +69,8 @@ static void order_passing(struct planner *planner, double all_seconds)
 	FL_EACH (line, spectrum->lines)
 		failing_lines += line->ef > 0;
 	FL_EACH (test, spectrum->tests) {
-		if (test->verdict != FL_TEST_PASSED || test->flaky || test->seconds > FL_MAX(SLOW_SECONDS, SLOW_SHARE * all_seconds))
+		if (test->verdict != FL_TEST_PASSED || test->flaky ||
+		    test->seconds > FL_MAX(SLOW_SECONDS, SLOW_SHARE * all_seconds))
 			continue;
 		size_t shared = 0;
 		FL_EACH (line, test->lines)
@@ -138,8 +140,8 @@ static json_t *choose_targets(struct planner *planner, const fl_project *project
 			if (ran(planner->spectrum, *test, suspect))
 				json_array_append_new(failing, fl_json_text((*test)->id));
 		if (json_array_size(failing))
-			json_array_append_new(targets, json_pack("{s:o, s:I, s:O, s:o, s:o}", "file", fl_json_text(suspect->file), "line",
-			                                         (json_int_t)suspect->line, "failing", failing, "passing",
+			json_array_append_new(targets, json_pack("{s:o, s:I, s:O, s:o, s:o}", "file", fl_json_text(suspect->file),
+			                                         "line", (json_int_t)suspect->line, "failing", failing, "passing",
 			                                         sample_passing(planner, suspect), "changes",
 			                                         changes_at(plan->changes, suspect)));
 	}
@@ -164,8 +166,8 @@ json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_proj
 		if (!fl_project_is_test(project, fl_names_at(&spectrum->files, file)))
 			json_array_append_new(sources, fl_json_span(spectrum->files.items[file]));
 	json_t *document = json_pack("{s:o, s:o, s:o, s:o, s:f, s:f}", "sources", sources, "failing", failing, "targets",
-	                             choose_targets(&planner, project), "seconds", planner.seconds, "all_seconds", all_seconds,
-	                             "budget", plan->budget);
+	                             choose_targets(&planner, project), "seconds", planner.seconds, "all_seconds",
+	                             all_seconds, "budget", plan->budget);
 	free(planner.failing.items);
 	free(planner.passing.items);
 	return document;

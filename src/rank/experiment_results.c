@@ -28,8 +28,10 @@ static size_t count_effects(const json_t *mutant, const char *effect)
 
 static double progress_of(const json_t *mutant, size_t failing)
 {
-	size_t helped = count_effects(mutant, "passed") + count_effects(mutant, "further") + count_effects(mutant, "closer");
-	return (double)helped / (double)FL_MAX(failing, FL_MAX(helped, (size_t)1)) / (1.0 + fl_stored_count(mutant, "broken"));
+	size_t helped =
+		count_effects(mutant, "passed") + count_effects(mutant, "further") + count_effects(mutant, "closer");
+	return (double)helped / (double)FL_MAX(failing, FL_MAX(helped, (size_t)1)) /
+	       (1.0 + fl_stored_count(mutant, "broken"));
 }
 
 static void describe_failing(const json_t *mutant, size_t failing, size_t all_failing, fl_buf *out)
@@ -59,7 +61,8 @@ static const char *describe(fl_experiments *experiments, const json_t *mutant)
 	uint32_t broken = fl_stored_count(mutant, "broken");
 	uint32_t others = broken + fl_stored_count(mutant, "kept");
 	if (broken)
-		fl_buf_printf(&text, ", but %u of %u other%s break%s", broken, others, fl_plural(others), broken == 1 ? "s" : "");
+		fl_buf_printf(&text, ", but %u of %u other%s break%s", broken, others, fl_plural(others),
+		              broken == 1 ? "s" : "");
 	else if (others > 1)
 		fl_buf_printf(&text, " and none of %u others breaks", others);
 	else
@@ -107,8 +110,8 @@ void fl_experiments_summarise(const fl_experiments *experiments, fl_strings *not
 		return;
 	}
 	size_t lines = experiments->lines.count;
-	fl_strings_take(notes, fl_format("Tried %zu small change%s to %zu line%s%s. One that helps is evidence, not a fix.", mutants,
-	                                 fl_plural(mutants), lines, fl_plural(lines),
+	fl_strings_take(notes, fl_format("Tried %zu small change%s to %zu line%s%s. One that helps is evidence, not a fix.",
+	                                 mutants, fl_plural(mutants), lines, fl_plural(lines),
 	                                 experiments->out_of_budget ? ", until the --budget was spent" : ""));
 }
 
@@ -116,11 +119,11 @@ json_t *fl_experiments_save(const fl_experiments *experiments)
 {
 	json_t *lines = json_array();
 	FL_EACH (line, experiments->lines)
-		json_array_append_new(lines, json_pack("{s:o, s:I, s:I, s:b, s:f, s:f, s:f, s:o}", "file", fl_json_text(line->file),
-		                                       "line", (json_int_t)line->line, "mutants", (json_int_t)line->mutants,
-		                                       "moves_failure", line->moves_failure, "by_edit", line->by_edit, "by_cut",
-		                                       line->by_cut, "by_undoing", line->by_undoing, "finding",
-		                                       fl_json_text(line->finding)));
+		json_array_append_new(lines, json_pack("{s:o, s:I, s:I, s:b, s:f, s:f, s:f, s:o}", "file",
+		                                       fl_json_text(line->file), "line", (json_int_t)line->line, "mutants",
+		                                       (json_int_t)line->mutants, "moves_failure", line->moves_failure,
+		                                       "by_edit", line->by_edit, "by_cut", line->by_cut, "by_undoing",
+		                                       line->by_undoing, "finding", fl_json_text(line->finding)));
 	return json_pack("{s:o, s:b, s:o}", "lines", lines, "out_of_budget", experiments->out_of_budget, "obstacle",
 	                 fl_json_text(experiments->obstacle));
 }

@@ -115,9 +115,10 @@ static const char *explain_silence(fl_arena *arena, const fl_outcome *outcome)
 	fl_span output = fl_span_trim(fl_buf_span(&outcome->output));
 	size_t last_break = fl_span_rfind(output, "\n");
 	fl_span last_words = fl_span_head(fl_span_from(output, last_break == FL_NONE ? 0 : last_break + 1), 200);
-	return fl_arena_format(arena, "No experiment was made: in a copy of the project, no failing test failed again on its own%s%.*s%s.",
-	                       outcome->status ? " (" : "", outcome->status ? (int)last_words.size : 0, last_words.data,
-	                       outcome->status ? ")" : "");
+	return fl_arena_format(
+		arena, "No experiment was made: in a copy of the project, no failing test failed again on its own%s%.*s%s.",
+		outcome->status ? " (" : "", outcome->status ? (int)last_words.size : 0, last_words.data,
+		outcome->status ? ")" : "");
 }
 
 fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *project,
@@ -127,7 +128,8 @@ fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *pr
 	experiments->failing = plan->ranking->counted;
 	json_auto_t *document = fl_experiments_plan(plan, project);
 	if (!json_array_size(json_object_get(document, "targets"))) {
-		experiments->obstacle = "No experiment was made: --deep needs suspects in Python functions, unedited since the run.";
+		experiments->obstacle =
+			"No experiment was made: --deep needs suspects in Python functions, unedited since the run.";
 		*out = FL_TAKE(experiments);
 		return NULL;
 	}

@@ -1,2 +1,134 @@
+/* Words as a signal: a test is usually named after, and written in the terms of, the code that it is about. */
+#include <ctype.h>
+#include <math.h>
+
 #include "table.h"
-void weigh_names(table *t) { (void)t; }
+#include "weights.h"
+
+/* Words are compared by their first letters, so that "parse" meets "parser" and "parsing". */
+#define STEM_SIZE 5
+
+struct word {
+	fl_span text;
+	char stem[STEM_SIZE + 1];
+};
+
+static bool is_noise(const char *stem)
+{
+	static const char *const noise[] = {"test", "tests", "self", "asser", "the", "def", "retur", "not", "and", "for"};
+	for (size_t index = 0; index < FL_COUNT(noise); index++)
+		if (strcmp(stem, noise[index]) == 0)
+			return true;
+	return strlen(stem) < 3;
+}
+
+/* The size of the word that `text` starts with: "HTTPServer" and "http_server" are both two. */
+static size_t word_size(fl_span text)
+{
+	size_t size = 0;
+	while (size < text.size && isupper((unsigned char)text.data[size]))
+		size++;
+	if (size > 1)
+		return size < text.size && islower((unsigned char)text.data[size]) ? size - 1 : size;
+	while (size < text.size && text.data[size] >= 'a' && text.data[size] <= 'z')
+		size++;
+	return size;
+}
+
+static bool next_word(fl_span *rest, struct word *word)
+{
+	while (rest->size) {
+		*word = (struct word){.text = fl_span_head(*rest, word_size(*rest))};
+		*rest = fl_span_from(*rest, FL_MAX(word->text.size, (size_t)1));
+		for (size_t at = 0; at < FL_MIN(word->text.size, (size_t)STEM_SIZE); at++)
+			word->stem[at] = (char)tolower((unsigned char)word->text.data[at]);
+		if (!is_noise(word->stem))
+			return true;
+	}
+	return false;
+}
+
+/* The failing tests' words, and in how many of a set of texts each is found. The rarer, the more a match means. */
+typedef struct vocabulary {
+	fl_names stems;
+	FL_VEC(struct usage { size_t texts, last_visit; }) usages;
+	size_t texts, visits;
+} vocabulary;
+
+static void vocabulary_free(vocabulary *words)
+{
+	fl_names_free(&words->stems);
+	free(words->usages.items);
+}
+
+static void learn(vocabulary *words, fl_span text)
+{
+	for (struct word word; next_word(&text, &word);)
+		if (fl_names_add(&words->stems, fl_span_of(word.stem)) == words->usages.count)
+			FL_PUSH(words->usages, (struct usage){0});
+}
+
+/* The next known word of the text being visited, once each. */
+static struct usage *next_known(vocabulary *words, fl_span *rest, struct word *word)
+{
+	while (next_word(rest, word)) {
+		size_t number = fl_names_find(&words->stems, fl_span_of(word->stem));
+		if (number != FL_NONE && words->usages.items[number].last_visit != words->visits) {
+			words->usages.items[number].last_visit = words->visits;
+			return &words->usages.items[number];
+		}
+	}
+	return NULL;
+}
+
+static void count_text(vocabulary *words, fl_span text)
+{
+	words->texts++;
+	words->visits++;
+	struct word word;
+	for (struct usage *usage; (usage = next_known(words, &text, &word));)
+		usage->texts++;
+}
+
+/* From 0 to 1, for a text that was counted: 1 if it has a word that no other has. *rarest gets the best word. */
+static double overlap(vocabulary *words, fl_span text, fl_span *rarest)
+{
+	words->visits++;
+	double all = (double)words->texts + 1;
+	double sum = 0;
+	size_t fewest = SIZE_MAX;
+	struct word word;
+	for (struct usage *usage; (usage = next_known(words, &text, &word));) {
+		sum += log(all / (double)usage->texts);
+		if (usage->texts < fewest) {
+			fewest = usage->texts;
+			*rarest = word.text;
+		}
+	}
+	return fmin(sum / log(all), 1);
+}
+
+static void weigh_function_names(table *t)
+{
+	FL_SCOPED(vocabulary) words = {0};
+	FL_EACH (test, t->failing)
+		learn(&words, fl_span_head(fl_span_of((*test)->id), strcspn((*test)->id, "[")));
+	FL_SCOPED(fl_names) functions = {0};
+	FL_EACH (candidate, t->candidates) {
+		size_t known = functions.count;
+		if (fl_names_add(&functions, fl_span_of((*candidate)->shape.function)) == known)
+			count_text(&words, fl_span_of((*candidate)->shape.function));
+	}
+	FL_EACH (candidate, t->candidates) {
+		fl_span word;
+		double share = overlap(&words, fl_span_of((*candidate)->shape.function), &word);
+		if (share > 0)
+			table_weigh(t, *candidate, WEIGHT_FUNCTION_NAME * share,
+			            "its function and the failing test are both named \"%.*s\"", FL_SPAN_ARG(word));
+	}
+}
+
+void weigh_names(table *t)
+{
+	weigh_function_names(t);
+}

@@ -7,7 +7,7 @@
 #define HEADING_LIMIT 2000
 
 struct syntax {
-	bool indented;      /* also: comments start with # */
+	bool indented;          /* also: comments start with # */
 	bool short_apostrophes; /* '…' holds one character, and a lone ' is a lifetime or a digit separator */
 };
 
@@ -68,7 +68,8 @@ static size_t string_size(fl_span text, struct syntax syntax)
 		return 0;
 	if (fl_span_starts(text, quote))
 		return size_through(text, 3, quote, true, false);
-	if (quote[0] == '\'' && syntax.short_apostrophes && (text.size < 3 || (text.data[1] != '\\' && text.data[2] != '\'')))
+	if (quote[0] == '\'' && syntax.short_apostrophes &&
+	    (text.size < 3 || (text.data[1] != '\\' && text.data[2] != '\'')))
 		return 0;
 	return size_through(text, 1, quote + 2, true, true);
 }
@@ -95,16 +96,18 @@ static char *bare_code(fl_span source, struct syntax syntax)
 static enum fl_statement_kind kind_of(fl_span code)
 {
 	code = fl_span_trim(fl_span_head(code, HEADING_LIMIT));
-	if (fl_pattern_match(FL_PATTERN("^(?:[\\s{}()\\[\\];,:]|(?:else|try|finally|do|end|pass|break|continue|default|return)\\b)*+$"
-	                                "|^(?:(?:async\\s+)?def|class|import|from|except|global|nonlocal)\\b(?!\\s*[=.(])"
-	                                "|^@|^\\}?\\s*catch\\b"),
-	                     code, NULL, 0))
+	if (fl_pattern_match(
+			FL_PATTERN("^(?:[\\s{}()\\[\\];,:]|(?:else|try|finally|do|end|pass|break|continue|default|return)\\b)*+$"
+	                   "|^(?:(?:async\\s+)?def|class|import|from|except|global|nonlocal)\\b(?!\\s*[=.(])"
+	                   "|^@|^\\}?\\s*catch\\b"),
+			code, NULL, 0))
 		return FL_STATEMENT_CONTROL;
 	if (fl_pattern_match(FL_PATTERN("^(?:raise|throw|panic)\\b"), code, NULL, 0))
 		return FL_STATEMENT_RAISE;
 	if (fl_pattern_match(FL_PATTERN("^(?:\\}?\\s*else\\s+)?(?:if|elif|elsif|unless|while)\\b"), code, NULL, 0))
 		return FL_STATEMENT_CONDITION;
-	return fl_pattern_match(FL_PATTERN("^(?:return|yield)\\b"), code, NULL, 0) ? FL_STATEMENT_RETURN : FL_STATEMENT_PLAIN;
+	return fl_pattern_match(FL_PATTERN("^(?:return|yield)\\b"), code, NULL, 0) ? FL_STATEMENT_RETURN
+	                                                                           : FL_STATEMENT_PLAIN;
 }
 
 /* A scan in progress. */
@@ -146,8 +149,8 @@ static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool 
 	scope.line = line;
 	if (name.size) {
 		const char *outer = scope.prefix && strlen(scope.prefix) < HEADING_LIMIT ? scope.prefix : NULL;
-		scope.prefix = fl_arena_format(&scan->outline->arena, "%s%s%.*s", outer ? outer : "", outer ? "." : "",
-		                               FL_SPAN_ARG(name));
+		scope.prefix =
+			fl_arena_format(&scan->outline->arena, "%s%s%.*s", outer ? outer : "", outer ? "." : "", FL_SPAN_ARG(name));
 	}
 	if (is_function) {
 		scope.function = scope.prefix;
@@ -163,7 +166,8 @@ static void record(struct scan *scan, uint32_t first, uint32_t last, enum fl_sta
 	const struct scope *scope = innermost(scan);
 	for (uint32_t line = first; line <= last; line++) {
 		struct fl_outline_line *entry = line_at(scan, line);
-		*entry = (struct fl_outline_line){entry->text, first, last, parent, scope->function_line, scope->function, kind};
+		*entry =
+			(struct fl_outline_line){entry->text, first, last, parent, scope->function_line, scope->function, kind};
 	}
 }
 
@@ -201,8 +205,8 @@ static void scan_indented_statement(struct scan *scan, uint32_t first, uint32_t 
 	if (!innermost(scan)->function && fl_pattern_match(FL_PATTERN("^\\w+\\s*(?::[^=]+)?=[^=]"), words, NULL, 0))
 		kind = FL_STATEMENT_DEFINITION;
 	fl_span heading[3] = {0};
-	fl_pattern_match(FL_PATTERN("^(?:(?:async\\s+)?(def)|class|module)\\s+(?:self\\.)?([\\w\\x80-\\xff]{1,200}[?!]?)"), words,
-	                 heading, 3);
+	fl_pattern_match(FL_PATTERN("^(?:(?:async\\s+)?(def)|class|module)\\s+(?:self\\.)?([\\w\\x80-\\xff]{1,200}[?!]?)"),
+	                 words, heading, 3);
 	if (heading[1].size && !fl_span_ends(words, ":") && fl_span_has(words, "):"))
 		kind = FL_STATEMENT_PLAIN; /* the body is on the same line */
 	enter(scan, first, heading[2], heading[1].size)->indent = indent;
@@ -223,11 +227,13 @@ static fl_span function_name(fl_span heading)
 {
 	const fl_pattern *const forms[] = {
 		FL_PATTERN("\\b(?:func\\s*(?:\\([^()]*\\)\\s*)?|(?:fn|fun|function\\s*\\*?)\\s+)([\\w$]+)\\s*[(<\\[]"),
-		FL_PATTERN("([\\w$]+)\\s*(?::[^=()]+)?(?::=|[=:])\\s*(?:async\\s*)?(?:func(?:tion)?\\b|(?:\\((?:[^()]|\\([^()]*\\))*\\)"
-	               "[^()=]*|[\\w$]+\\s*)=>\\s*$)"),
-		FL_PATTERN("^(?:\\s*@\\w+(?:\\([^()]*\\))?)*+(?!\\s*(?:if|else|for|while|switch|catch|match|return|do|try)\\b)"
-	               "[^()=]*?(?<![\\w$.:~])(?<!new )(?!(?:function|func|synchronized|if|for|while|switch)\\b)"
-	               "((?:\\w+::)*~?[\\w$]+(?:(?<=operator)[^\\w\\s(]+)?)\\s*(?:<[^()]*>)?(\\((?:[^()]++|(?2))*\\))(?!\\s*[.=])"),
+		FL_PATTERN(
+			"([\\w$]+)\\s*(?::[^=()]+)?(?::=|[=:])\\s*(?:async\\s*)?(?:func(?:tion)?\\b|(?:\\((?:[^()]|\\([^()]*\\))*\\)"
+			"[^()=]*|[\\w$]+\\s*)=>\\s*$)"),
+		FL_PATTERN(
+			"^(?:\\s*@\\w+(?:\\([^()]*\\))?)*+(?!\\s*(?:if|else|for|while|switch|catch|match|return|do|try)\\b)"
+			"[^()=]*?(?<![\\w$.:~])(?<!new )(?!(?:function|func|synchronized|if|for|while|switch)\\b)"
+			"((?:\\w+::)*~?[\\w$]+(?:(?<=operator)[^\\w\\s(]+)?)\\s*(?:<[^()]*>)?(\\((?:[^()]++|(?2))*\\))(?!\\s*[.=])"),
 	};
 	fl_span groups[2];
 	for (size_t form = 0; form < FL_COUNT(forms); form++)
@@ -247,8 +253,9 @@ static bool enter_braces(struct scan *scan, fl_span heading, uint32_t line, size
 	    !fl_pattern_match(FL_PATTERN("\\b(?:func|fn|fun|function|public|private)\\b|=>"), heading, NULL, 0))
 		name.size = 0;
 	if (!name.size)
-		fl_pattern_match(FL_PATTERN("\\b(?:class|struct|interface|trait|impl(?:<[^{]*?>)?(?:\\s[^{]*\\bfor)?)\\s+([\\w$]+)"),
-		                 heading, type, 2);
+		fl_pattern_match(
+			FL_PATTERN("\\b(?:class|struct|interface|trait|impl(?:<[^{]*?>)?(?:\\s[^{]*\\bfor)?)\\s+([\\w$]+)"),
+			heading, type, 2);
 	uint32_t first = line;
 	while (name.size && first > 1 && code_of(scan, first, first).data > name.data)
 		first--;

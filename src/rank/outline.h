@@ -8,8 +8,8 @@
 
 enum fl_statement_kind {
 	FL_STATEMENT_PLAIN,
-	FL_STATEMENT_CONTROL,    /* only passes control on, or is no code at all: `try:`, `break`, `}`, a function's heading */
-	FL_STATEMENT_RAISE,      /* reports a failure */
+	FL_STATEMENT_CONTROL, /* only passes control on, or is no code at all: `try:`, `break`, `}`, a function's heading */
+	FL_STATEMENT_RAISE,   /* reports a failure */
 	FL_STATEMENT_CONDITION,  /* `if`, `while` */
 	FL_STATEMENT_RETURN,     /* with a value */
 	FL_STATEMENT_DEFINITION, /* gives a name its value outside any function */

@@ -46,8 +46,8 @@ static fl_error *choose_failures(table *t)
 		if (ranking->failures.count == FAILURES_LISTED)
 			continue;
 		const char *assertion = shortened(&ranking->arena, fl_test_assertion(test));
-		fl_strings_take(&ranking->failures,
-		                fl_format("%s%s%s%s", test->id, test->flaky ? " (flaky)" : "", *assertion ? ": " : "", assertion));
+		fl_strings_take(&ranking->failures, fl_format("%s%s%s%s", test->id, test->flaky ? " (flaky)" : "",
+		                                              *assertion ? ": " : "", assertion));
 	}
 	ranking->counted = t->failing.count;
 	return only && !t->failing.count ? fl_error_new(FL_EUSAGE, "%s is not a failing test", only) : NULL;
@@ -137,8 +137,8 @@ static void add_classic_suspects(table *t)
 		suspect.ef = t->ef[id];
 		suspect.ep = line->ep;
 		for (enum fl_formula formula = FL_OCHIAI; formula < FL_FORMULA_COUNT; formula++)
-			suspect.scores[formula] =
-				classic_score(formula, ranking->options.star, suspect.ef, suspect.ep, ranking->counted, ranking->passed);
+			suspect.scores[formula] = classic_score(formula, ranking->options.star, suspect.ef, suspect.ep,
+			                                        ranking->counted, ranking->passed);
 		FL_PUSH(ranking->suspects, suspect);
 	}
 }
@@ -185,8 +185,8 @@ static void take_totals(fl_ranking *ranking, const fl_test_run *run)
 	ranking->run_stamp = run->stamp;
 	fl_strings_extend(&ranking->notes, fl_strings_argv(&run->spectrum->notes));
 	if (run->status && !ranking->failed)
-		fl_strings_take(&ranking->notes, fl_format("The command itself failed, with status %d; --show-output shows why.",
-		                                           run->status));
+		fl_strings_take(&ranking->notes,
+		                fl_format("The command itself failed, with status %d; --show-output shows why.", run->status));
 }
 
 static void weigh_all(table *t, const struct fl_rank_evidence *evidence)
@@ -219,7 +219,8 @@ fl_error *fl_rank(fl_ranking **out, fl_task *task, fl_project *project, const st
 		take_totals(ranking, run);
 		FL_TRY(choose_failures(&t));
 	} else if (options->formula != FL_FUSED) {
-		fl_task_note(task, "There is no coverage for %s to score, so the fused score is shown.", fl_formula_name(options->formula));
+		fl_task_note(task, "There is no coverage for %s to score, so the fused score is shown.",
+		             fl_formula_name(options->formula));
 		ranking->options.formula = FL_FUSED;
 	}
 	if (!run || ranking->failed)

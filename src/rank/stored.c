@@ -7,12 +7,13 @@
 
 static json_t *save_suspect(const struct fl_suspect *suspect)
 {
-	json_t *saved = json_pack("{s:o, s:I, s:I, s:o, s:I, s:o, s:I, s:I, s:b, s:o, s:o}", "file", fl_json_text(suspect->file),
-	                          "line", (json_int_t)suspect->line, "last_line", (json_int_t)suspect->last_line, "function",
-	                          fl_json_text(suspect->function), "function_line", (json_int_t)suspect->function_line, "source",
-	                          fl_json_text(suspect->source), "ef", (json_int_t)suspect->ef, "ep", (json_int_t)suspect->ep,
-	                          "supported", suspect->supported, "techniques", fl_json_text(suspect->techniques), "reasons",
-	                          fl_json_texts(suspect->reasons));
+	json_t *saved =
+		json_pack("{s:o, s:I, s:I, s:o, s:I, s:o, s:I, s:I, s:b, s:o, s:o}", "file", fl_json_text(suspect->file),
+	              "line", (json_int_t)suspect->line, "last_line", (json_int_t)suspect->last_line, "function",
+	              fl_json_text(suspect->function), "function_line", (json_int_t)suspect->function_line, "source",
+	              fl_json_text(suspect->source), "ef", (json_int_t)suspect->ef, "ep", (json_int_t)suspect->ep,
+	              "supported", suspect->supported, "techniques", fl_json_text(suspect->techniques), "reasons",
+	              fl_json_texts(suspect->reasons));
 	for (enum fl_formula formula = 0; formula < FL_FORMULA_COUNT; formula++)
 		if (!isnan(suspect->scores[formula]))
 			json_object_set_new(saved, fl_formula_name(formula), fl_json_number(suspect->scores[formula]));
@@ -26,8 +27,8 @@ static json_t *save_options(const struct fl_rank_options *options)
 		if (options->without & 1U << signal)
 			json_array_append_new(without, json_string(fl_signal_name(signal)));
 	return json_pack("{s:s, s:s, s:I, s:f, s:o, s:o, s:o}", "formula", fl_formula_name(options->formula), "by",
-	                 fl_grouping_name(options->grouping), "top", (json_int_t)options->top, "star", options->star, "without",
-	                 without, "good", fl_json_text(options->good), "test", fl_json_text(options->only_test));
+	                 fl_grouping_name(options->grouping), "top", (json_int_t)options->top, "star", options->star,
+	                 "without", without, "good", fl_json_text(options->good), "test", fl_json_text(options->only_test));
 }
 
 json_t *fl_ranking_save(const fl_ranking *ranking)
@@ -41,8 +42,8 @@ json_t *fl_ranking_save(const fl_ranking *ranking)
 	return json_pack("{s:i, s:o, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}", "format", FORMAT, "options",
 	                 save_options(&ranking->options), "passed", (json_int_t)ranking->passed, "failed",
 	                 (json_int_t)ranking->failed, "skipped", (json_int_t)ranking->skipped, "counted",
-	                 (json_int_t)ranking->counted, "run_stamp", (json_int_t)ranking->run_stamp, "suspects", suspects, "groups",
-	                 groups, "failures", fl_json_texts(fl_strings_argv(&ranking->failures)), "notes",
+	                 (json_int_t)ranking->counted, "run_stamp", (json_int_t)ranking->run_stamp, "suspects", suspects,
+	                 "groups", groups, "failures", fl_json_texts(fl_strings_argv(&ranking->failures)), "notes",
 	                 fl_json_texts(fl_strings_argv(&ranking->notes)), "experiments",
 	                 ranking->experiments ? fl_experiments_save(ranking->experiments) : json_null());
 }
@@ -111,7 +112,8 @@ fl_error *fl_ranking_load(fl_ranking **out, const json_t *saved)
 {
 	const json_t *suspects = json_object_get(saved, "suspects");
 	if (fl_json_get_int(saved, "format") != FORMAT || !json_is_array(suspects))
-		return fl_error_new(FL_EINPUT, "the saved ranking is damaged or from a later release; run `faultline rank` again");
+		return fl_error_new(FL_EINPUT,
+		                    "the saved ranking is damaged or from a later release; run `faultline rank` again");
 	fl_ranking *ranking = FL_NEW(fl_ranking);
 	ranking->options = load_options(&ranking->arena, json_object_get(saved, "options"));
 	ranking->passed = fl_stored_count(saved, "passed");

@@ -22,7 +22,7 @@ enum witness {
 struct source {
 	const char *path;
 	fl_outline outline;
-	fl_names statements;                    /* first lines, as bytes */
+	fl_names statements;                   /* first lines, as bytes */
 	FL_VEC(struct candidate *) candidates; /* numbered as `statements` */
 };
 

@@ -124,7 +124,8 @@ static void mark_ties(fl_rank_view *view)
 		while (end < view->rows.count && rows[end].score == rows[first].score)
 			end++;
 		for (size_t index = first, head = first; index < end; index++) {
-			if (index > first && (view->grouping != FL_GROUP_LINE || !in_one_block(rows[index - 1].suspect, rows[index].suspect)))
+			if (index > first &&
+			    (view->grouping != FL_GROUP_LINE || !in_one_block(rows[index - 1].suspect, rows[index].suspect)))
 				head = index;
 			rows[head].block++;
 			rows[index].tied = end - first;

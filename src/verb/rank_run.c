@@ -6,6 +6,10 @@
 #include "faultline/trace.h"
 #include "rank.h"
 
+#pragma weak fl_timeline_overview
+#pragma weak fl_timeline_of_texts
+#pragma weak fl_traces_evidence
+
 #define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
 #define LOGS_SHOWN 200
@@ -29,12 +33,13 @@ fl_error *rank_check_command(const fl_call *call, const fl_evidence *test_run, c
 {
 	const fl_test_run *run = fl_evidence_data(test_run);
 	if (!run || !run->command.count)
-		return fl_error_new(FL_EUSAGE, "%s runs the tests, so it needs their command: faultline rank %s -- pytest", option,
-		                    option);
+		return fl_error_new(FL_EUSAGE, "%s runs the tests, so it needs their command: faultline rank %s -- pytest",
+		                    option, option);
 	if (!fl_evidence_restored(test_run) || fl_call_has(call, "saved-command"))
 		return NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&run->command));
-	return fl_error_new(FL_EUSAGE, "%s would run a command from the saved case; if it is yours, add --saved-command: %s", option,
+	return fl_error_new(FL_EUSAGE,
+	                    "%s would run a command from the saved case; if it is yours, add --saved-command: %s", option,
 	                    command);
 }
 
@@ -104,7 +109,8 @@ static fl_error *import_coverage(const fl_call *call, fl_test_run *run)
 	fl_call_values(call, "coverage", &coverage);
 	fl_call_values(call, "results", &results);
 	if (!coverage.count)
-		return fl_error_new(FL_EUSAGE, "--results says only which tests failed; add --coverage PATH for the lines they ran");
+		return fl_error_new(FL_EUSAGE,
+		                    "--results says only which tests failed; add --coverage PATH for the lines they ran");
 	return fl_spectrum_import(&run->spectrum, call->task, call->project, fl_strings_argv(&coverage),
 	                          fl_strings_argv(&results));
 }
@@ -181,9 +187,9 @@ fl_error *rank_obtain_run(fl_call *call)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-	if (!holds_own_traces(call))
+	if (&fl_traces_evidence && !holds_own_traces(call))
 		put_traces(call, run->spectrum);
-	if (!holds_own_logs(call))
+	if (fl_timeline_of_texts && !holds_own_logs(call))
 		put_logs(call, run->spectrum);
 	fl_case_put(call->c, call->task, FL_TEST_RUN, FL_TAKE(run));
 	return error;
@@ -197,7 +203,7 @@ void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *
 		    fl_evidence_type_of(kind)->clues)
 			fl_evidence_type_of(kind)->clues(fl_evidence_data(evidence), clues);
 	}
-	if (run) {
+	if (run && &fl_traces_evidence) {
 		FL_AUTO(fl_traces) *traces = traces_of_failures(call, run->spectrum, only_test);
 		fl_traces_evidence.clues(traces, clues);
 	}

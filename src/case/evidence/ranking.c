@@ -39,9 +39,9 @@ static json_t *row_json(const struct fl_rank_row *row, enum fl_formula formula)
 	return json_pack("{s:o, s:I, s:I, s:o, s:o, s:I, s:I, s:s, s:o, s:I}", "file", fl_json_text(suspect->file), "line",
 	                 (json_int_t)suspect->line, "last_line",
 	                 (json_int_t)(formula == FL_FUSED ? suspect->last_line : suspect->line), "function",
-	                 fl_json_text(suspect->function), "score", fl_json_number(row->score), "ef", (json_int_t)suspect->ef,
-	                 "ep", (json_int_t)suspect->ep, "status", fl_suspect_status(suspect), "reasons",
-	                 fl_json_texts(suspect->reasons), "tied", (json_int_t)row->tied);
+	                 fl_json_text(suspect->function), "score", fl_json_number(row->score), "ef",
+	                 (json_int_t)suspect->ef, "ep", (json_int_t)suspect->ep, "status", fl_suspect_status(suspect),
+	                 "reasons", fl_json_texts(suspect->reasons), "tied", (json_int_t)row->tied);
 }
 
 static json_t *to_json(const void *data)
@@ -136,7 +136,8 @@ static void add_rows(const fl_rank_view *view, fl_buf *out)
 	while (shown + tied < view->rows.count && rows[shown + tied].score == rows[shown - 1].score)
 		tied++;
 	if (tied)
-		fl_buf_printf(out, "%zu more %s the same score as the last; --top 0 shows all.\n", tied, tied == 1 ? "has" : "have");
+		fl_buf_printf(out, "%zu more %s the same score as the last; --top 0 shows all.\n", tied,
+		              tied == 1 ? "has" : "have");
 }
 
 static void text(const void *data, fl_buf *out)

@@ -36,9 +36,9 @@ static json_t *to_json(const void *data)
 	json_t *failures = json_array();
 	FL_EACH (test, spectrum->tests)
 		if (test->verdict == FL_TEST_FAILED)
-			json_array_append_new(failures, json_pack("{s:o, s:o, s:b, s:o}", "test", fl_json_text(test->id), "assertion",
-			                                          fl_json_span(fl_test_assertion(test)), "flaky", test->flaky,
-			                                          "rerun", fl_json_text(test->rerun)));
+			json_array_append_new(failures, json_pack("{s:o, s:o, s:b, s:o}", "test", fl_json_text(test->id),
+			                                          "assertion", fl_json_span(fl_test_assertion(test)), "flaky",
+			                                          test->flaky, "rerun", fl_json_text(test->rerun)));
 	return json_pack("{s:o, s:I, s:I, s:I, s:o}", "command",
 	                 run->command.count ? fl_json_texts(fl_strings_argv(&run->command)) : json_null(), "passed",
 	                 (json_int_t)spectrum->passed, "failed", (json_int_t)spectrum->failed, "skipped",
@@ -48,7 +48,8 @@ static json_t *to_json(const void *data)
 static void headline(const void *data, fl_buf *out)
 {
 	const fl_spectrum *spectrum = ((const fl_test_run *)data)->spectrum;
-	fl_buf_printf(out, "%s failed, %s passed", FL_GROUPED((int64_t)spectrum->failed), FL_GROUPED((int64_t)spectrum->passed));
+	fl_buf_printf(out, "%s failed, %s passed", FL_GROUPED((int64_t)spectrum->failed),
+	              FL_GROUPED((int64_t)spectrum->passed));
 	if (spectrum->skipped)
 		fl_buf_printf(out, ", %s skipped", FL_GROUPED((int64_t)spectrum->skipped));
 }

@@ -44,7 +44,9 @@ class Server:
     def __init__(self, tests: Tests) -> None:
         self.tests = tests
         started = sandbox.cpu_spent()
-        self.deadline = started + (PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"])))
+        self.deadline = started + (
+            PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"]))
+        )
         self.program = Program(PLAN["roots"])
         self.sources = set(PLAN["sources"])
         self.failures: dict[str, Failure] = {}
