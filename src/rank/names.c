@@ -120,7 +120,7 @@ static void weigh_function_names(table *t)
 			count_text(&words, fl_span_of((*candidate)->shape.function));
 	}
 	FL_EACH (candidate, t->candidates) {
-		fl_span word;
+		fl_span word = FL_SPAN("");
 		double share = overlap(&words, fl_span_of((*candidate)->shape.function), &word);
 		if (share > 0)
 			table_weigh(t, *candidate, WEIGHT_FUNCTION_NAME * share,
