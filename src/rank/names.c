@@ -8,6 +8,10 @@
 /* Words are compared by their first letters, so that "parse" meets "parser" and "parsing". */
 #define STEM_SIZE 5
 
+struct usage {
+	size_t texts, last_visit;
+};
+
 struct word {
 	fl_span text;
 	char stem[STEM_SIZE + 1];
@@ -51,7 +55,7 @@ static bool next_word(fl_span *rest, struct word *word)
 /* The failing tests' words, and in how many of a set of texts each is found. The rarer, the more a match means. */
 typedef struct vocabulary {
 	fl_names stems;
-	FL_VEC(struct usage { size_t texts, last_visit; }) usages;
+	FL_VEC(struct usage) usages;
 	size_t texts, visits;
 } vocabulary;
 
