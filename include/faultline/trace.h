@@ -37,6 +37,7 @@ struct fl_frame {
 	uint32_t line;     /* 0 if unknown */
 	uint32_t repeats;  /* how many times in a row it ran, alone or as part of a cycle; at least 1 */
 	uint32_t cycle;    /* on the first frame of a repeated cycle, its length in frames; else 0 */
+	uint32_t turns;    /* and how many times the cycle ran */
 	uint32_t moved_to; /* if `moved`, the nearest line that holds `source` now, or 0 */
 	bool app;          /* the application's own code; such a frame has a file and a line */
 	bool in_project;
@@ -59,6 +60,7 @@ enum fl_relation {
 struct fl_link {
 	enum fl_relation relation;
 	uint32_t depth;          /* 0 on the cause chain; a side branch is one deeper than the link it hangs from */
+	bool starts_branch;      /* it is the first link of a side branch, not a cause within one */
 	const char *type;        /* NULL if the text gives none */
 	const char *message;     /* "" if there is none; it may have several lines */
 	struct fl_frame *frames; /* innermost first */
@@ -141,3 +143,48 @@ const char *fl_failure_class_advice(enum fl_failure_class class);
 const char *fl_relation_name(enum fl_relation relation);
 /* Appends "KeyError: 'ch'": the type and the first line of the message. */
 void fl_link_describe(const struct fl_link *link, fl_buf *out);
+/* Appends "shop/tax.py:42", or as much of it as is known. */
+void fl_frame_describe(const struct fl_frame *frame, fl_buf *out);
+
+/* An outline shows a trace as rows, some of which fold. */
+
+enum fl_row_kind {
+	FL_ROW_LINK,
+	FL_ROW_MESSAGE, /* a later line of a message, at offset `index` */
+	FL_ROW_MORE,    /* the rest of a long message */
+	FL_ROW_CYCLE,
+	FL_ROW_FRAME,
+	FL_ROW_SOURCE,
+	FL_ROW_VARIABLE, /* the frame's variable number `count` */
+	FL_ROW_LIBRARY,  /* `count` library frames, from number `index` on */
+	FL_ROW_OMITTED,
+	FL_ROW_TRUNCATED,
+	FL_ROW_INSTANCES,
+	FL_ROW_INSTANCE, /* number `index` */
+};
+
+struct fl_trace_row {
+	enum fl_row_kind kind;
+	const struct fl_trace *trace;
+	const struct fl_link *link;   /* may be NULL */
+	const struct fl_frame *frame; /* the place that the row stands for; may be NULL */
+	size_t index, count;
+	uint32_t indent;
+	bool folds, open;
+};
+typedef FL_VEC(struct fl_trace_row) fl_trace_rows;
+
+/* Decides whether a row that folds is open. It comes with `open` as it would be by default. */
+struct fl_folding {
+	bool (*is_open)(void *user, const struct fl_trace_row *row);
+	void *user;
+};
+
+/* Appends a trace's rows. With no `folding`, the chain and the fault's variables are open, and all else is folded. */
+void fl_trace_outline(const struct fl_trace *trace, const struct fl_folding *folding, fl_trace_rows *out);
+/* Appends a row's words: what matters most to `main`, and the rest, if any, to `aside`. */
+void fl_trace_row_describe(const struct fl_trace_row *row, fl_buf *main, fl_buf *aside);
+/* '*' for the fault, '+' for a folded row, '-' for one that is unfolded, else a blank. */
+char fl_trace_row_mark(const struct fl_trace_row *row);
+/* Appends the rows as indented lines. */
+void fl_trace_rows_print(const fl_trace_rows *rows, fl_buf *out);

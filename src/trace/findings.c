@@ -1,0 +1,120 @@
+/* What a trace says: its root cause, its fault, the boundary with a library, and the class of its failure. */
+#include "scanner.h"
+
+const char *keep_text(fl_traces *traces, fl_span text)
+{
+	if (!text.size)
+		return NULL;
+	size_t size = FL_MIN(text.size, FL_TRACE_TEXT_KEPT);
+	while (size < text.size && size > FL_TRACE_TEXT_KEPT - 4 && (text.data[size] & 0xC0) == 0x80)
+		size--;
+	size_t number = fl_names_add(&traces->strings, fl_span_head(text, size));
+	return fl_names_at(&traces->strings, number);
+}
+
+void fl_traces_free(fl_traces *traces)
+{
+	if (!traces)
+		return;
+	FL_EACH (trace, traces->all)
+		free(trace->instances.items);
+	free(traces->all.items);
+	fl_names_free(&traces->strings);
+	fl_arena_free(&traces->arena);
+	free(traces);
+}
+
+static const struct fl_frame *find_boundary(const struct fl_link *link, const struct fl_frame *fault)
+{
+	if (fault > link->frames)
+		return fault - 1;
+	for (const struct fl_frame *frame = fault; frame < link->frames + link->frame_count; frame++)
+		if (!frame->app)
+			return frame;
+	return NULL;
+}
+
+void locate_fault(struct fl_trace *trace)
+{
+	trace->root_cause = NULL;
+	trace->fault = trace->boundary = NULL;
+	for (size_t i = trace->link_count; i-- > 0 && !trace->fault;) {
+		const struct fl_link *link = &trace->links[i];
+		if (link->depth)
+			continue;
+		if (!trace->root_cause)
+			trace->root_cause = link;
+		for (size_t k = 0; k < link->frame_count && !trace->fault; k++)
+			if (link->frames[k].app)
+				trace->fault = &link->frames[k];
+		if (trace->fault)
+			trace->boundary = find_boundary(link, trace->fault);
+	}
+}
+
+static bool is_io_failure(const struct fl_link *link)
+{
+	return MATCHES(
+			   fl_span_of(link->type),
+			   "IO(?:Error|Exception)|OSError|EOF|FileNotFound|NoSuchFile|FileExists|Directory|Permission|AccessDenied|"
+			   "Connect(?:ion|Exception|Error)|Socket|socket\\.|Timeout|UnknownHost|BrokenPipe|SSL|URLError|HTTPError|"
+			   "Errno::|Net::|OperationalError|SQL\\w*Exception|PDOException|SIGPIPE") ||
+	       MATCHES(
+			   fl_span_head(fl_span_of(link->message), 300),
+			   "\\bE(?:NOENT|ACCES|CONN[A-Z]+|PIPE|TIMEDOUT|NOTFOUND|ADDRINUSE|NOSPC|MFILE|AI_AGAIN|HOSTUNREACH)\\b|Os \\{ code|"
+			   "(?i:connection (?:refused|reset)|no such file|permission denied|broken pipe|i/o timeout|no space left|"
+			   "failed to open stream|fetch failed|os error \\d)");
+}
+
+static bool is_failed_check(const struct fl_link *link)
+{
+	return MATCHES(fl_span_of(link->type), "Assertion|ComparisonFailure|Expectation|MultipleFailures|(?:^|\\.)Failed$");
+}
+
+enum fl_failure_class classify_failure(const struct fl_trace *trace, bool is_assertion)
+{
+	if (is_assertion || is_failed_check(trace->root_cause))
+		return FL_CLASS_WRONG_OUTPUT;
+	for (size_t i = 0; i < trace->link_count; i++)
+		if (!trace->links[i].depth && is_io_failure(&trace->links[i]))
+			return FL_CLASS_IO_FAILURE;
+	const char *type = trace->links[0].type ? trace->links[0].type : trace->root_cause->type;
+	return type && !MATCHES(fl_span_of(type), "^(?:thread dump|SIGINT|SIGQUIT|KeyboardInterrupt)$") ? FL_CLASS_CRASH
+	                                                                                                : FL_CLASS_UNKNOWN;
+}
+
+const char *fl_failure_class_name(enum fl_failure_class class)
+{
+	static const char *const names[FL_CLASS_COUNT] = {"unknown", "crash", "wrong_output", "io_failure"};
+	return names[class];
+}
+
+const char *fl_failure_class_advice(enum fl_failure_class class)
+{
+	static const char *const advice[FL_CLASS_COUNT] = {
+		[FL_CLASS_UNKNOWN] = "Read what was logged just before it: faultline logs --around-error FILE",
+		[FL_CLASS_CRASH] = "Follow the bad value back from the fault: faultline slice --at FILE:LINE -- COMMAND",
+		[FL_CLASS_WRONG_OUTPUT] = "Rank the lines that failing tests run: faultline -- TEST-COMMAND",
+		[FL_CLASS_IO_FAILURE] = "Compare with a request that worked: faultline logs --diverge FILE",
+	};
+	return advice[class];
+}
+
+const char *fl_relation_name(enum fl_relation relation)
+{
+	static const char *const names[FL_RELATION_COUNT] = {"outermost",  "cause",  "context", "member",
+	                                                     "suppressed", "thread", "related"};
+	return names[relation];
+}
+
+void fl_link_describe(const struct fl_link *link, fl_buf *out)
+{
+	fl_span message = fl_span_of(link->message);
+	message = fl_span_head(message, fl_span_find(message, "\n"));
+	/* A native report's headline starts with its kind. */
+	if (link->type && !(fl_span_starts(message, link->type) && fl_span_at(message, strlen(link->type)) == ' '))
+		fl_buf_printf(out, "%s%s", link->type, message.size ? ": " : "");
+	if (!link->type && !message.size)
+		message = FL_SPAN("(unnamed failure)");
+	fl_buf_add(out, message);
+}

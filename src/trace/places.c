@@ -1,0 +1,167 @@
+/* Which of the project's files a frame names, whether it is the application's, and whether its source has moved. */
+#include "scanner.h"
+
+#define SOURCE_LIMIT ((size_t)8 << 20)
+enum { MOVE_REACH = 1000 };
+
+static struct place *place_of(fl_trace_scanner *scanner, fl_span file)
+{
+	size_t number = fl_names_add(&scanner->files, file);
+	if (number == scanner->places.count) {
+		const char *path = fl_names_at(&scanner->files, number);
+		FL_PUSH(scanner->places,
+		        (struct place){
+					.resolved = scanner->project ? fl_project_resolve(scanner->project, path) : NULL,
+					.looks_library = fl_path_is_library(path) || MATCHES(file, "^/usr/(?:local/)?bin/"),
+				});
+	}
+	return &scanner->places.items[number];
+}
+
+/* Kotlin and Scala need not keep a file in its package's folder. */
+static const char *resolve_class_file(fl_trace_scanner *scanner, const struct draft_frame *frame)
+{
+	const char *resolved = place_of(scanner, frame->file)->resolved;
+	fl_span whole = fl_span_of(resolved);
+	if (whole.size >= frame->file.size &&
+	    fl_span_equal(fl_span_from(whole, whole.size - frame->file.size), frame->file))
+		return resolved;
+	if (frame->library || resolved || fl_span_ends(frame->file, ".java"))
+		return frame->library ? NULL : resolved;
+	return place_of(scanner, fl_span_from(frame->file, fl_span_rfind(frame->file, "/") + 1))->resolved;
+}
+
+const char *resolve_frame(fl_trace_scanner *scanner, const struct draft_frame *frame)
+{
+	if (!frame->file.size)
+		return NULL;
+	if (frame->by_package)
+		return resolve_class_file(scanner, frame);
+	const char *resolved = place_of(scanner, frame->file)->resolved;
+	/* A library's file is not the project's just because they share a name. */
+	return resolved && frame->library && !strchr(resolved, '/') && !fl_span_is(frame->file, resolved) ? NULL : resolved;
+}
+
+/* Whether a frame's path, from any folder on, or its function starts with the prefix. */
+static bool is_under(const struct draft_frame *frame, const char *resolved, fl_span prefix)
+{
+	fl_span_eat(&prefix, "./");
+	if (!prefix.size)
+		return false;
+	const fl_span names[] = {fl_span_of(resolved), frame->function, frame->file};
+	for (size_t i = 0; i < FL_COUNT(names); i++)
+		if (fl_span_equal(fl_span_head(names[i], prefix.size), prefix))
+			return true;
+	for (size_t at = 1; !resolved && at + prefix.size <= frame->file.size; at++)
+		if (fl_is_one_of(frame->file.data[at - 1], "/\\") &&
+		    memcmp(frame->file.data + at, prefix.data, prefix.size) == 0)
+			return true;
+	return false;
+}
+
+/* The size of the longest prefix that the settings list under `key` and that the frame lies under, or 0. */
+static size_t listed(const fl_trace_scanner *scanner, const char *key, const struct draft_frame *frame,
+                     const char *resolved)
+{
+	size_t longest = 0;
+	if (!scanner->project)
+		return 0;
+	FL_EACH (entry, fl_project_settings(scanner->project)->entries) {
+		if (strcmp(entry->section, "project") != 0 || strcmp(entry->key, key) != 0)
+			continue;
+		for (fl_span rest = fl_span_of(entry->value), prefix; fl_span_next(&rest, ',', &prefix);)
+			if (is_under(frame, resolved, fl_span_trim(prefix)))
+				longest = FL_MAX(longest, fl_span_trim(prefix).size);
+	}
+	return longest;
+}
+
+/* A dependency under an application's folder stays a dependency, unless the prefix itself leads into it. */
+static bool is_chosen(fl_trace_scanner *scanner, const struct draft_frame *frame, const char *resolved)
+{
+	FL_EACH (prefix, scanner->app) {
+		if (!is_under(frame, resolved, fl_span_of(*prefix)))
+			continue;
+		FL_AUTO_FREE char *path = fl_span_dup(frame->file);
+		FL_AUTO_FREE char *folder = fl_format("%s/", *prefix);
+		const char *start = strstr(path, *prefix);
+		if (frame->by_package || !start || fl_path_is_library(folder) || !fl_path_is_library(start + strlen(*prefix)))
+			return true;
+	}
+	return false;
+}
+
+static bool is_application(fl_trace_scanner *scanner, const struct draft_frame *frame, bool classes_resolve)
+{
+	if (!frame->file.size || !frame->line)
+		return false;
+	const char *resolved = resolve_frame(scanner, frame);
+	if (scanner->app.count)
+		return is_chosen(scanner, frame, resolved);
+	size_t as_app = listed(scanner, "app", frame, resolved), as_library = listed(scanner, "library", frame, resolved);
+	if (as_app || as_library)
+		return as_app >= as_library;
+	if (frame->by_package)
+		return resolved || (!frame->library && !classes_resolve);
+	if (resolved)
+		return !place_of(scanner, fl_span_of(resolved))->looks_library;
+	return !frame->library && (frame->judged || !place_of(scanner, frame->file)->looks_library);
+}
+
+void settle_frames(fl_trace_scanner *scanner, struct draft *draft)
+{
+	/* When the checkout holds some of a JVM trace's classes, the others come from jars. */
+	bool classes_resolve = false;
+	FL_EACH (link, draft->links)
+		FL_EACH (frame, link->frames)
+			classes_resolve = classes_resolve || (frame->by_package && resolve_frame(scanner, frame));
+	FL_EACH (link, draft->links)
+		FL_EACH (frame, link->frames)
+			frame->app = is_application(scanner, frame, classes_resolve);
+}
+
+static const struct place *read_source(fl_trace_scanner *scanner, const char *file)
+{
+	struct place *place = place_of(scanner, fl_span_of(file));
+	if (place->text)
+		return place;
+	FL_AUTO_FREE char *path = fl_path_join(fl_project_root(scanner->project), file);
+	FL_SCOPED(fl_buf) text = {0};
+	FL_AUTO(fl_error) *unreadable = fl_text_read(NULL, path, SOURCE_LIMIT, &text);
+	fl_span rest = {.size = unreadable ? 0 : text.size};
+	rest.data = place->text = fl_buf_take(&text);
+	for (fl_span line; fl_span_next_line(&rest, &line);)
+		FL_PUSH(place->lines, fl_span_trim(line));
+	return place;
+}
+
+static bool holds(const struct place *place, size_t line, fl_span source)
+{
+	return line >= 1 && line <= place->lines.count &&
+	       fl_span_equal(fl_span_head(place->lines.items[line - 1], source.size), source);
+}
+
+void check_source(fl_trace_scanner *scanner, struct fl_frame *frame)
+{
+	fl_span source = fl_span_of(frame->source);
+	if (!frame->in_project || !source.size || fl_span_is(source, "???"))
+		return;
+	const struct place *place = read_source(scanner, frame->file);
+	frame->moved = place->lines.count && !holds(place, frame->line, source);
+	for (uint32_t distance = 1; frame->moved && !frame->moved_to && distance < MOVE_REACH; distance++) {
+		if (holds(place, frame->line + distance, source))
+			frame->moved_to = frame->line + distance;
+		else if (distance < frame->line && holds(place, frame->line - distance, source))
+			frame->moved_to = frame->line - distance;
+	}
+}
+
+void free_places(fl_trace_scanner *scanner)
+{
+	FL_EACH (place, scanner->places) {
+		free(place->text);
+		free(place->lines.items);
+	}
+	free(scanner->places.items);
+	fl_names_free(&scanner->files);
+}

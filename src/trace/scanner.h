@@ -1,0 +1,156 @@
+/*
+ * The stages of a scan. windows.c keeps the lines near a sign; streams.c takes their envelopes off and sorts them by
+ * writer; fields.c and markup.c open texts inside lines; margin.c and rewrap.c mend what is left; the dialects write
+ * drafts; and groups.c, with places.c and tree.c, turns those into traces.
+ */
+#pragma once
+
+#include "faultline/base/bytes.h"
+#include "faultline/envelope.h"
+#include "sieve.h"
+
+/* What the text around a stream says of the traces in it. */
+struct setting {
+	fl_span test;
+	fl_span type, message; /* for a stack with no heading */
+	unsigned depth;        /* of texts inside texts */
+};
+
+/* The lines of one writer that have not been read yet. */
+struct stream {
+	FL_VEC(struct line) lines;
+	fl_arena arena;
+	size_t bytes;
+	size_t read_at;     /* how many lines it must hold to be read before its end */
+	size_t mended;      /* how many of its first lines have had margins and wrapping undone */
+	fl_buf partial;     /* the pieces of a split line so far */
+	fl_buf open_margin; /* the prefix that was being taken off when it was last read */
+	bool in_recap;
+};
+
+/* An XML or HTML element that holds a trace, while its lines are gathered. */
+struct element {
+	fl_buf closer; /* empty when none is open */
+	fl_buf text;
+	fl_buf test;
+	size_t number;
+};
+
+/* The streams of one text. */
+struct reading {
+	fl_trace_scanner *scanner;
+	struct setting setting;
+	fl_names ids; /* numbers the streams */
+	FL_VEC(struct stream) streams;
+	uint64_t last_id;
+	size_t last_stream;
+	size_t held_bytes;
+	size_t quote_depth; /* of the line before */
+	fl_peeler peeler;
+	struct element element;
+	size_t found; /* how many traces it has given */
+};
+
+/* A line of the input, as its stages pass it on. */
+struct arrival {
+	fl_span raw;
+	size_t number;
+	struct sighting seen; /* in `raw` */
+};
+
+/* What is known of one file that frames name. */
+struct place {
+	const char *resolved; /* relative to the project, or NULL */
+	bool looks_library;
+	char *text; /* of the project's file, once a quoted line has been compared with it */
+	FL_VEC(fl_span) lines;
+};
+
+struct group {
+	struct fl_trace trace;
+	size_t input;                 /* the number of the input that it first appears in */
+	size_t last_input, last_line; /* of its latest instance */
+	size_t serial;
+};
+
+struct fl_trace_scanner {
+	fl_task *task;
+	fl_project *project;
+	fl_strings app;
+	struct sieve sieve;
+	fl_pattern *landmarks[64]; /* by dialect, compiled at first use */
+	fl_zone *zone;
+	fl_peeler peeler;
+
+	fl_names files; /* numbers `places` */
+	FL_VEC(struct place) places;
+
+	fl_traces *result; /* holds the strings and frames of `groups` */
+	FL_VEC(struct group) groups;
+	fl_names keys; /* numbers `group_of_key` */
+	FL_VEC(size_t) group_of_key;
+
+	const char *input_name;
+	size_t input;    /* counts the inputs */
+	fl_error *error; /* a limit that this input has passed */
+};
+
+/* streams.c */
+void reading_add(struct reading *reading, const struct arrival *arrival);
+/* Reads all that the streams hold, as if the text ended here. */
+void reading_flush(struct reading *reading);
+void reading_free(struct reading *reading);
+/* Scans a text that was inside a line, and says whether it held a trace. */
+bool read_inner_text(struct reading *outer, const struct arrival *arrival, fl_span text, struct setting setting);
+/* A line of that text, with its body and indent worked out. */
+struct line line_with_text(struct line line, fl_span text);
+/* Where a dialect's landmark starts in a line, for the dialects in a mask; FL_NONE if there is none. */
+size_t find_landmark(fl_trace_scanner *scanner, fl_span text, uint64_t dialects);
+
+/* fields.c */
+/* Scans the quoted and escaped texts in a line, and says whether any held a trace. */
+bool read_fields(struct reading *reading, const struct arrival *arrival, fl_span line);
+/* If the line is a record, or one quoted string, appends the one line of text that it carries. */
+bool record_text(fl_span line, fl_buf *out);
+
+/* markup.c */
+/* Takes a line that opens, continues or closes an element. False for any other. */
+bool read_markup(struct reading *reading, const struct arrival *arrival, fl_span line);
+void close_markup(struct reading *reading);
+
+/* margin.c, rewrap.c */
+void remove_margins(fl_trace_scanner *scanner, struct stream *stream);
+void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream);
+
+/* places.c */
+/* Sets `app` on each frame of the draft, from the project, the settings and --app. */
+void settle_frames(fl_trace_scanner *scanner, struct draft *draft);
+/* The project's file that a frame names, or NULL. */
+const char *resolve_frame(fl_trace_scanner *scanner, const struct draft_frame *frame);
+/* Compares the source that a frame quotes with the project's file. */
+void check_source(fl_trace_scanner *scanner, struct fl_frame *frame);
+void free_places(fl_trace_scanner *scanner);
+
+/* tree.c */
+struct ordered_link {
+	size_t link;
+	uint32_t depth;
+	bool starts_branch;
+};
+typedef FL_VEC(struct ordered_link) link_order;
+/* Lists the draft's links in reading order. */
+void order_links(const struct draft *draft, link_order *out);
+/* Gives back the frames that "... 5 more" stands for. */
+void restore_shared_frames(struct draft *draft, const link_order *order);
+/* Folds recursion in place, and returns how many frames are left. Equal strings must be the same pointers. */
+size_t fold_frames(struct fl_frame *frames, size_t count);
+
+/* findings.c */
+/* Sets a trace's root cause, fault and boundary from its links. */
+void locate_fault(struct fl_trace *trace);
+enum fl_failure_class classify_failure(const struct fl_trace *trace, bool is_assertion);
+/* The result's own copy of a text, cut to the size that is kept; NULL for an empty one. */
+const char *keep_text(fl_traces *traces, fl_span text);
+
+/* groups.c */
+void commit_draft(fl_trace_scanner *scanner, struct draft *draft, const struct parser *p);

@@ -1,0 +1,85 @@
+/* A table of the signs by their first four bytes. */
+#include "sieve.h"
+
+/* Signs of what may hide a trace from the dialects' own: markup, and colour codes behind escapes. */
+static const char *const envelope_openers[] = {"<failure", "<error ", "<error>", "<pre>", "<system-err", NULL};
+static const char *const envelope_signs[] = {"u001b[", "u001B[", "#033[", "\\x1b[", "[27,91,", NULL};
+
+static inline uint32_t slot_of(const char *bytes)
+{
+	uint32_t word;
+	memcpy(&word, bytes, sizeof(word));
+	return (word * 0x9E3779B1U) >> (32 - SIEVE_BITS);
+}
+
+static void add_signs(struct sieve *sieve, const char *const *texts, uint64_t dialects, bool is_opener)
+{
+	for (; texts && *texts; texts++) {
+		uint16_t *slot = &sieve->slots[slot_of(*texts)];
+		FL_PUSH(sieve->signs, (struct sign){fl_span_of(*texts), dialects, is_opener, *slot});
+		*slot = (uint16_t)sieve->signs.count;
+	}
+}
+
+void sieve_init(struct sieve *sieve)
+{
+	for (size_t i = 0; fl_dialects[i]; i++) {
+		add_signs(sieve, fl_dialects[i]->signs, UINT64_C(1) << i, false);
+		add_signs(sieve, fl_dialects[i]->openers, UINT64_C(1) << i, true);
+	}
+	add_signs(sieve, envelope_signs, 0, false);
+	add_signs(sieve, envelope_openers, 0, true);
+}
+
+void sieve_free(struct sieve *sieve)
+{
+	free(sieve->signs.items);
+}
+
+/* The first offset from `at` on whose four bytes may start a sign, or FL_NONE. */
+static inline size_t next_candidate(const struct sieve *sieve, fl_span text, size_t at)
+{
+	const uint16_t *slots = sieve->slots;
+	for (; at + 7 <= text.size; at += 4) {
+		const char *bytes = text.data + at;
+		if (slots[slot_of(bytes)] | slots[slot_of(bytes + 1)] | slots[slot_of(bytes + 2)] | slots[slot_of(bytes + 3)])
+			break;
+	}
+	for (; at + 4 <= text.size; at++)
+		if (slots[slot_of(text.data + at)])
+			return at;
+	return FL_NONE;
+}
+
+static inline void sight(const struct sieve *sieve, fl_span text, size_t at, struct sighting *seen)
+{
+	for (size_t next = sieve->slots[slot_of(text.data + at)]; next;) {
+		const struct sign *sign = &sieve->signs.items[next - 1];
+		if (fl_span_equal(fl_span_head(fl_span_from(text, at), sign->text.size), sign->text)) {
+			seen->found = true;
+			seen->dialects |= sign->dialects;
+			seen->has_opener |= sign->is_opener;
+		}
+		next = sign->next;
+	}
+}
+
+size_t sieve_find(const struct sieve *sieve, fl_span text)
+{
+	struct sighting seen = {0};
+	size_t at = 0;
+	for (; (at = next_candidate(sieve, text, at)) != FL_NONE; at++) {
+		sight(sieve, text, at, &seen);
+		if (seen.found)
+			break;
+	}
+	return at;
+}
+
+struct sighting sieve_all(const struct sieve *sieve, fl_span text)
+{
+	struct sighting seen = {0};
+	for (size_t at = 0; (at = next_candidate(sieve, text, at)) != FL_NONE; at++)
+		sight(sieve, text, at, &seen);
+	return seen;
+}

@@ -1,0 +1,165 @@
+/* The scanner's entry points. Only the lines within reach of a sign go on to be read. */
+#include <sys/stat.h>
+
+#include "scanner.h"
+
+/* In lines: before a sign, after one, and after an opener. */
+enum { REACH_BACK = 100, REACH_ON = 100, OPENER_REACH = 2000 };
+
+struct window {
+	struct reading reading;
+	size_t number; /* of the next line */
+	size_t reach;  /* how many more lines are kept if no sign comes */
+	fl_buf behind; /* the last lines passed over, when they lie in earlier blocks */
+	fl_buf plain;  /* a block without its colours */
+};
+
+fl_trace_scanner *fl_trace_scanner_new(fl_task *task, fl_project *project, const char *const *app)
+{
+	fl_trace_scanner *scanner = FL_NEW(fl_trace_scanner);
+	scanner->task = task;
+	scanner->project = project;
+	scanner->result = FL_NEW(fl_traces);
+	fl_strings_extend(&scanner->app, app);
+	sieve_init(&scanner->sieve);
+	return scanner;
+}
+
+void fl_trace_scanner_free(fl_trace_scanner *scanner)
+{
+	if (!scanner)
+		return;
+	fl_traces_free(fl_trace_scanner_finish(scanner));
+	fl_traces_free(scanner->result);
+	for (size_t i = 0; i < FL_COUNT(scanner->landmarks); i++)
+		if (scanner->landmarks[i])
+			fl_pattern_free(scanner->landmarks[i]);
+	if (scanner->zone)
+		fl_zone_free(scanner->zone);
+	free(scanner->groups.items);
+	free(scanner->group_of_key.items);
+	free_places(scanner);
+	fl_peeler_free(&scanner->peeler);
+	fl_strings_free(&scanner->app);
+	sieve_free(&scanner->sieve);
+	free(scanner);
+}
+
+/* The last `*count` lines of a text that ends with a line feed, or all; *count becomes the number still wanted. */
+static fl_span last_lines(fl_span text, size_t *count)
+{
+	size_t start = text.size;
+	for (; *count && start; --*count) {
+		const char *feed = memrchr(text.data, '\n', start - 1);
+		start = feed ? (size_t)(feed - text.data) + 1 : 0;
+	}
+	return fl_span_from(text, start);
+}
+
+static void add_quiet_lines(struct window *window, fl_span text, size_t number)
+{
+	for (fl_span line; fl_span_next_line(&text, &line);)
+		reading_add(&window->reading, &(struct arrival){.raw = line, .number = number++});
+}
+
+/* Passes over lines with no sign in them. If a sign comes next, the last of them are read after all. */
+static void pass_over(struct window *window, fl_span lines, bool sign_follows)
+{
+	window->number += fl_count_byte(lines, '\n');
+	size_t wanted = REACH_BACK;
+	fl_span near = last_lines(lines, &wanted);
+	size_t near_count = REACH_BACK - wanted;
+	fl_span far = last_lines(fl_buf_span(&window->behind), &wanted);
+	if (sign_follows) {
+		/* With no line left out since the last one read, the streams simply go on. */
+		if (near.size + far.size < lines.size + window->behind.size || !wanted)
+			reading_flush(&window->reading);
+		add_quiet_lines(window, far, window->number - (REACH_BACK - wanted));
+		add_quiet_lines(window, near, window->number - near_count);
+		fl_buf_resize(&window->behind, 0);
+		return;
+	}
+	if (far.size)
+		memmove(window->behind.data, far.data, far.size);
+	fl_buf_resize(&window->behind, far.size);
+	fl_buf_add(&window->behind, near);
+}
+
+static void scan_block(struct window *window, fl_span block)
+{
+	const struct sieve *sieve = &window->reading.scanner->sieve;
+	if (block.size && memchr(block.data, '\033', block.size)) {
+		fl_buf_resize(&window->plain, 0);
+		fl_buf_add_uncoloured(&window->plain, block);
+		block = fl_buf_span(&window->plain);
+	}
+	while (block.size && !window->reading.scanner->error) {
+		if (!window->reach) {
+			size_t sign = sieve_find(sieve, block);
+			const char *feed = sign == FL_NONE ? NULL : memrchr(block.data, '\n', sign);
+			size_t start = sign == FL_NONE ? block.size : feed ? (size_t)(feed - block.data) + 1 : 0;
+			pass_over(window, fl_span_head(block, start), sign != FL_NONE);
+			block = fl_span_from(block, start);
+			window->reach = sign != FL_NONE;
+		}
+		struct arrival arrival = {.number = window->number};
+		if (!fl_span_next_line(&block, &arrival.raw))
+			break;
+		arrival.seen = sieve_all(sieve, arrival.raw);
+		size_t reach = arrival.seen.has_opener ? OPENER_REACH : arrival.seen.found ? REACH_ON : 0;
+		window->reach = FL_MAX(window->reach - 1, reach);
+		window->number++;
+		reading_add(&window->reading, &arrival);
+	}
+}
+
+static struct window start_input(fl_trace_scanner *scanner, const struct fl_trace_origin *origin)
+{
+	scanner->input++;
+	scanner->input_name = keep_text(scanner->result, fl_span_of(origin->input));
+	return (struct window){
+		.reading = {.scanner = scanner, .setting.test = fl_span_of(origin->test)},
+		.number = FL_MAX(origin->line, 1),
+	};
+}
+
+static fl_error *end_input(struct window *window)
+{
+	fl_trace_scanner *scanner = window->reading.scanner;
+	if (!scanner->error)
+		reading_flush(&window->reading);
+	reading_free(&window->reading);
+	fl_buf_free(&window->behind);
+	fl_buf_free(&window->plain);
+	return FL_TAKE(scanner->error);
+}
+
+fl_error *fl_trace_scan_text(fl_trace_scanner *scanner, const struct fl_trace_origin *origin, fl_span text)
+{
+	struct window window = start_input(scanner, origin ? origin : &(struct fl_trace_origin){0});
+	scan_block(&window, text);
+	return end_input(&window);
+}
+
+fl_error *fl_trace_scan_file(fl_trace_scanner *scanner, const char *path)
+{
+	FL_AUTO(fl_reader) *reader = NULL;
+	FL_TRY(fl_reader_open(&reader, scanner->task, path));
+	if (fl_looks_binary(fl_reader_peek(reader)))
+		return fl_error_new(
+			FL_EINPUT,
+			"%s is binary data; give a text that holds a stack trace. For a core file, save gdb's backtrace of it",
+			fl_reader_name(reader));
+	struct stat status;
+	size_t offset;
+	uint64_t done = 0,
+			 total = fl_reader_is_plain(reader, &offset) && stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+	struct window window = start_input(scanner, &(struct fl_trace_origin){.input = fl_reader_name(reader)});
+	for (fl_span block; !scanner->error && !fl_task_cancelled(scanner->task) && fl_reader_next_block(reader, &block);) {
+		scan_block(&window, block);
+		fl_task_progress(scanner->task, "Looking for traces", done += block.size, total);
+	}
+	FL_TRY(end_input(&window));
+	FL_TRY(fl_reader_take_error(reader));
+	return fl_task_check(scanner->task);
+}
