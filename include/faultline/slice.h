@@ -1,0 +1,73 @@
+/* Backward dynamic slices of Python programs: the lines whose values and decisions made one wrong value. */
+#pragma once
+
+#include "faultline/spectrum.h"
+
+#define FL_SLICE_MEMORY ((size_t)512 << 20)
+#define FL_SLICE_LAST 0
+#define FL_SLICE_EVERY (-1)
+
+/* With neither `test` nor `file`, the slice starts at the exception that ends the program. */
+struct fl_slice_options {
+	const char *const *argv;
+	const char *input_path; /* the command's standard input, or NULL */
+	const char *test;       /* the id of the one test to run; without `file`, the slice starts where it fails */
+	const char *file;       /* relative to the project; with `line`, the statement at which the slice starts */
+	uint32_t line;
+	const char *variable; /* at that statement; NULL for all that it does */
+	int64_t occurrence;   /* which execution of it: a count from 1, FL_SLICE_LAST or FL_SLICE_EVERY */
+	size_t memory;        /* bytes for the dependence graph; 0 for FL_SLICE_MEMORY */
+	double time_limit;    /* seconds; 0 for none */
+	/* Optional, to save time: only the functions that its failing tests ran are instrumented. */
+	const fl_spectrum *reached;
+};
+
+struct fl_slice_line {
+	const char *file;
+	uint32_t line;
+};
+
+/* One value that was made, or one decision that was taken. It depends only on steps with higher numbers. */
+struct fl_slice_step {
+	const char *file;
+	uint32_t line;
+	const char *name;     /* "total", "price() returns", "y < z", "raises KeyError" */
+	const char *value;    /* as Python would print it, shortened; NULL if there is none */
+	const size_t *inputs; /* the steps whose values it used, the likeliest producer first */
+	size_t input_count;
+	size_t decision; /* the step that let it run, or FL_NONE */
+	bool cut;        /* it has more inputs than were kept */
+};
+
+/* The data of FL_SLICE. */
+typedef struct fl_slice {
+	const char *start; /* in words: a test's id, or "total at cart.py:12" */
+	const char *problem; /* why there is no slice, in which case there are no lines; else NULL */
+	size_t executed;   /* the lines of the project that ran */
+	bool partial;      /* the memory bound was reached, and the oldest dependences were forgotten */
+	FL_VEC(struct fl_slice_line) lines; /* by file, then line */
+	FL_VEC(struct fl_slice_step) steps; /* the first is where the slice starts */
+	fl_strings notes;
+	fl_arena arena;
+} fl_slice;
+void fl_slice_free(fl_slice *slice);
+FL_DEFINE_AUTO(fl_slice)
+
+/* Runs the command once. A test that passes, or a line that never runs, is no error: it gives a `problem`. */
+FL_MUST_USE fl_error *fl_slice_run(fl_slice **out, fl_task *task, fl_project *project,
+                                   const struct fl_slice_options *options);
+
+bool fl_slice_has(const fl_slice *slice, const char *file, uint32_t line);
+/* Appends "total = 12", "price() returns 3" or "raises KeyError". */
+void fl_slice_step_text(const struct fl_slice_step *step, fl_buf *out);
+/* The step to go back to by default: the first input, else the decision. FL_NONE at an origin. */
+size_t fl_slice_producer(const struct fl_slice_step *step);
+
+/* The answer, which is also the stored form; and back. */
+json_t *fl_slice_json(const fl_slice *slice);
+FL_MUST_USE fl_error *fl_slice_load(fl_slice **out, const json_t *saved);
+
+/* For a probe's settings: {file: [line, ...]} of what the failing tests ran. */
+json_t *fl_failing_lines_json(const fl_spectrum *spectrum);
+/* Takes a probe's settings, writes them into `scratch`, and adds to `env` the variable that names them. */
+FL_MUST_USE fl_error *fl_probe_settings_write(json_t *settings, const char *scratch, fl_strings *env);

@@ -1,0 +1,151 @@
+/* Observes one command on folders of inputs. The failing ones go first: they show which code is worth watching. */
+#include "observe.h"
+
+typedef struct trial {
+	const observer *o;
+	native_build build; /* unset without --build */
+	fl_strings env;     /* the Python probe's */
+	char *supplied;     /* the file in which any program may write its features */
+	double seconds;     /* that the last run took */
+} trial;
+
+static void trial_free(trial *t)
+{
+	native_build_free(&t->build);
+	fl_strings_free(&t->env);
+	free(t->supplied);
+}
+
+static fl_error *list_inputs(const char *folder, fl_strings *paths)
+{
+	FL_SCOPED(fl_strings) all = {0};
+	if (!fl_path_is_folder(folder))
+		return fl_error_new(FL_EUSAGE, "%s is not a folder; give one with an input in each file", folder);
+	FL_TRY(fl_folder_files(folder, &all));
+	FL_EACH (path, all) {
+		if (*fl_path_name(*path) != '.')
+			fl_strings_add(paths, *path);
+	}
+	return paths->count ? NULL : fl_error_new(FL_EINPUT, "%s holds no inputs; put one in each file", folder);
+}
+
+/* Appends the command with each {} replaced; false if it has none. */
+static bool fill_in(const char *const *argv, const char *path, fl_strings *out)
+{
+	bool found = false;
+	for (; *argv; argv++) {
+		FL_SCOPED(fl_buf) text = {0};
+		fl_span rest = fl_span_of(*argv);
+		for (fl_span before; fl_span_cut(rest, "{}", &before, &rest); found = true)
+			fl_buf_printf(&text, "%.*s%s", FL_SPAN_ARG(before), path);
+		fl_buf_add(&text, rest);
+		fl_strings_take(out, fl_buf_take(&text));
+	}
+	return found;
+}
+
+static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verdict)
+{
+	const observer *o = t->o;
+	size_t run = fl_observed_run(o->observations, path);
+	FL_AUTO_FREE char *absolute = fl_path_absolute(path);
+	FL_SCOPED(fl_strings) words = {0};
+	FL_SCOPED(fl_strings) argv = {0};
+	FL_SCOPED(fl_strings) env = {0};
+	FL_SCOPED(fl_outcome) outcome = {0};
+	fl_native_command(&t->build, o, o->options->argv, &words);
+	bool is_named = fill_in(fl_strings_argv(&words), absolute, &argv);
+	fl_strings_extend(&env, fl_strings_argv(&t->env));
+	fl_strings_take(&env, fl_format("FAULTLINE_RUN=%s", path));
+	fl_strings_take(&env, fl_format("FAULTLINE_FEATURES=%s", t->supplied));
+	if (t->build.logs)
+		fl_strings_take(&env, fl_format("FAULTLINE_HOOK_LOG=%s/%010zu", t->build.logs, run));
+	struct fl_command command = {
+		.argv = fl_strings_argv(&argv),
+		.folder = t->build.folder,
+		.env = fl_strings_argv(&env),
+		.input_path = is_named ? NULL : absolute,
+		.merge_errors = true,
+		.time_limit = o->options->time_limit,
+		.capture_limit = 4096,
+	};
+	FL_TRY(fl_run(o->task, &command, &outcome));
+	t->seconds = outcome.seconds;
+	o->observations->verdicts.items[run] = verdict;
+	if (outcome.timed_out)
+		fl_observations_note(o->observations, "Some runs were ended at the time limit, and may have left no features.");
+	fl_error *error = fl_path_exists(t->supplied) ? fl_observations_read(o->observations, o->task, t->supplied, path) : NULL;
+	fl_tree_remove(t->supplied);
+	return fl_error_wrap(error, "the features that the command wrote for %s", path);
+}
+
+/* Takes `lines`. */
+static fl_error *run_inputs(trial *t, const fl_strings *paths, enum fl_test_verdict verdict, json_t *lines)
+{
+	const observer *o = t->o;
+	bool failing = verdict == FL_TEST_FAILED;
+	FL_AUTO_FREE char *folder = NULL;
+	fl_error *error = fl_observer_folder(o, failing ? "failing" : "passing", &folder);
+	if (error) {
+		json_decref(lines);
+		return error;
+	}
+	fl_strings_free(&t->env);
+	t->env = (fl_strings){0};
+	FL_TRY(fl_python_features_prepare(o, folder, lines, &t->env));
+	for (size_t i = 0; i < paths->count; i++) {
+		fl_task_progress(o->task, failing ? "Running the failing inputs" : "Running the passing inputs", i, paths->count);
+		FL_TRY(run_input(t, paths->items[i], verdict));
+	}
+	return fl_python_features_read(o, folder, false);
+}
+
+static json_t *lines_seen(const fl_observations *observations)
+{
+	json_t *files = json_object();
+	FL_EACH (point, observations->points) {
+		const struct question *question = &point->question;
+		if (question->kind != FL_FEATURE_LINE)
+			continue;
+		if (!json_object_get(files, question->file))
+			json_object_set_new(files, question->file, json_array());
+		json_array_append_new(json_object_get(files, question->file), json_integer(question->line));
+	}
+	return files;
+}
+
+static fl_error *slice_input(const trial *t, const char *path, fl_slice **slice)
+{
+	FL_SCOPED(fl_strings) argv = {0};
+	FL_AUTO_FREE char *absolute = fl_path_absolute(path);
+	bool is_named = fill_in(t->o->options->argv, absolute, &argv);
+	struct fl_slice_options options = {.argv = fl_strings_argv(&argv), .input_path = is_named ? NULL : absolute};
+	return fl_slice_for_ties(t->o, slice, options, t->seconds);
+}
+
+fl_error *fl_observe_inputs(observer *o, fl_slice **slice)
+{
+	FL_SCOPED(fl_strings) failing = {0};
+	FL_SCOPED(fl_strings) passing = {0};
+	FL_SCOPED(trial) t = {.o = o, .supplied = fl_path_join(o->scratch.path, "features.jsonl")};
+	FL_TRY(list_inputs(o->options->failing, &failing));
+	FL_TRY(list_inputs(o->options->passing, &passing));
+	FL_EACH (path, failing) {
+		if (fl_strings_has(&passing, *path))
+			return fl_error_new(FL_EUSAGE, "%s is among both the passing and the failing inputs; keep them apart", *path);
+	}
+	if (o->options->build)
+		FL_TRY(fl_native_build(&t.build, o, o->options->build));
+	FL_TRY(run_inputs(&t, &failing, FL_TEST_FAILED, NULL));
+	bool is_python = o->observations->collected == ALL_CLASSES;
+	FL_TRY(run_inputs(&t, &passing, FL_TEST_PASSED, lines_seen(o->observations)));
+	if (o->options->build)
+		FL_TRY(fl_native_logs_read(o, &t.build, false));
+	if (!o->observations->points.count)
+		return fl_error_new(FL_EINPUT,
+		                    "%s ran no code of the project that could be observed; for C or C++ give --build with the line "
+		                    "that compiles it, and for other languages write to $FAULTLINE_FEATURES, as "
+		                    "faultline-diagnose(1) describes",
+		                    o->options->argv[0]);
+	return is_python ? slice_input(&t, failing.items[0], slice) : NULL;
+}

@@ -1,0 +1,25 @@
+/* From addresses in compiled code to the project's source. */
+#pragma once
+
+#include "faultline/project.h"
+
+struct place {
+	const char *file; /* relative to the project; NULL for code outside it */
+	uint32_t line, column;
+	const char *function; /* may be NULL */
+	fl_span source;       /* the whole line; may be empty */
+};
+
+typedef struct place_finder place_finder;
+/* `copy` is the folder in which the project was built. */
+FL_NONNULL_RESULT place_finder *place_finder_new(const char *copy);
+void place_finder_free(place_finder *finder);
+FL_DEFINE_AUTO(place_finder)
+
+/* Says which file a module's number stands for. */
+void place_finder_add(place_finder *finder, uint64_t module, const char *path);
+/* Its strings last as long as the finder. */
+struct place place_finder_find(place_finder *finder, uint64_t module, uint64_t address);
+
+/* The two sides of the comparison that a compiler placed at this column, from 1. False if they cannot be told. */
+bool fl_comparison_operands(fl_span source, uint32_t column, fl_span *left, fl_span *right);

@@ -1,0 +1,129 @@
+/* A slice as data: looking things up in it, and its JSON form. */
+#include "faultline/slice.h"
+
+void fl_slice_free(fl_slice *slice)
+{
+	if (!slice)
+		return;
+	free(slice->lines.items);
+	free(slice->steps.items);
+	fl_strings_free(&slice->notes);
+	fl_arena_free(&slice->arena);
+	free(slice);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct fl_slice_line *a = left, *b = right;
+	int order = strcmp(a->file, b->file);
+	return order ? order : FL_ORDER(a->line, b->line);
+}
+
+bool fl_slice_has(const fl_slice *slice, const char *file, uint32_t line)
+{
+	struct fl_slice_line wanted = {file, line};
+	return slice->lines.count && bsearch(&wanted, slice->lines.items, slice->lines.count, sizeof wanted, compare_lines);
+}
+
+void fl_slice_step_text(const struct fl_slice_step *step, fl_buf *out)
+{
+	static const char *const verbs[] = {" returns", " yields", " yields from"};
+	const char *link = " = ";
+	for (size_t i = 0; i < FL_COUNT(verbs); i++) {
+		if (fl_span_ends(fl_span_of(step->name), verbs[i]))
+			link = " ";
+	}
+	if (strchr(step->name, ' ') && link[1] && (fl_str_equal(step->value, "True") || fl_str_equal(step->value, "False")))
+		link = " is ";
+	fl_buf_printf(out, "%s%s%s", step->name, step->value ? link : "", step->value ? step->value : "");
+}
+
+size_t fl_slice_producer(const struct fl_slice_step *step)
+{
+	return step->input_count ? step->inputs[0] : step->decision;
+}
+
+static json_t *step_json(const struct fl_slice_step *step)
+{
+	json_t *inputs = json_array();
+	for (size_t i = 0; i < step->input_count; i++)
+		json_array_append_new(inputs, json_integer((json_int_t)step->inputs[i]));
+	return json_pack("{so sI so so so so sb}", "file", fl_json_text(step->file), "line", (json_int_t)step->line, "name",
+	                 fl_json_text(step->name), "value", fl_json_text(step->value), "inputs", inputs, "decision",
+	                 step->decision == FL_NONE ? json_null() : json_integer((json_int_t)step->decision), "cut",
+	                 step->cut);
+}
+
+json_t *fl_slice_json(const fl_slice *slice)
+{
+	json_t *lines = json_array(), *steps = json_array();
+	FL_EACH (line, slice->lines)
+		json_array_append_new(lines,
+		                      json_pack("{so sI}", "file", fl_json_text(line->file), "line", (json_int_t)line->line));
+	FL_EACH (step, slice->steps)
+		json_array_append_new(steps, step_json(step));
+	return json_pack("{so so sI sb so so so}", "start", fl_json_text(slice->start), "problem",
+	                 fl_json_text(slice->problem), "executed", (json_int_t)slice->executed, "partial", slice->partial,
+	                 "lines", lines, "steps", steps, "notes", fl_json_texts(fl_strings_argv(&slice->notes)));
+}
+
+static bool load_place(fl_slice *slice, const json_t *saved, const char **file, uint32_t *line)
+{
+	int64_t number = fl_json_get_int(saved, "line");
+	*file = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "file"));
+	*line = (uint32_t)number;
+	return *file && number > 0 && number <= UINT32_MAX;
+}
+
+/* Links lead only to later steps, so no walk along them can loop. */
+static bool load_link(const json_t *saved, size_t from, size_t count, size_t *out)
+{
+	*out = (size_t)json_integer_value(saved);
+	return *out > from && *out < count;
+}
+
+static bool load_step(fl_slice *slice, const json_t *saved, size_t count)
+{
+	const json_t *inputs = json_object_get(saved, "inputs"), *decision = json_object_get(saved, "decision");
+	size_t *links = fl_arena_alloc(&slice->arena, (json_array_size(inputs) + 1) * sizeof *links);
+	struct fl_slice_step step = {
+		.name = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "name")),
+		.value = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "value")),
+		.inputs = links,
+		.input_count = json_array_size(inputs),
+		.decision = FL_NONE,
+		.cut = fl_json_get_bool(saved, "cut"),
+	};
+	bool sound = step.name && load_place(slice, saved, &step.file, &step.line);
+	for (size_t i = 0; i < step.input_count; i++)
+		sound = sound && load_link(json_array_get(inputs, i), slice->steps.count, count, &links[i]);
+	if (json_is_integer(decision))
+		sound = sound && load_link(decision, slice->steps.count, count, &step.decision);
+	FL_PUSH(slice->steps, step);
+	return sound;
+}
+
+fl_error *fl_slice_load(fl_slice **out, const json_t *saved)
+{
+	FL_AUTO(fl_slice) *slice = FL_NEW(fl_slice);
+	const json_t *lines = json_object_get(saved, "lines"), *steps = json_object_get(saved, "steps");
+	const char *start = fl_json_get_text(saved, "start");
+	slice->start = fl_arena_strdup(&slice->arena, start ? start : "the failure");
+	slice->problem = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "problem"));
+	slice->executed = (size_t)FL_MAX(fl_json_get_int(saved, "executed"), 0);
+	slice->partial = fl_json_get_bool(saved, "partial");
+	fl_json_get_texts(saved, "notes", &slice->notes);
+	bool sound = json_is_array(lines);
+	for (size_t i = 0; sound && i < json_array_size(lines); i++) {
+		struct fl_slice_line line;
+		sound = load_place(slice, json_array_get(lines, i), &line.file, &line.line);
+		FL_PUSH(slice->lines, line);
+	}
+	for (size_t i = 0; sound && i < json_array_size(steps); i++)
+		sound = load_step(slice, json_array_get(steps, i), json_array_size(steps));
+	if (!sound)
+		return fl_error_new(FL_EINPUT, "the slice is damaged; run faultline slice again");
+	FL_SORT(slice->lines, compare_lines);
+	*out = FL_TAKE(slice);
+	return NULL;
+}

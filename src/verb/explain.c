@@ -1,0 +1,34 @@
+#include "explain.h"
+
+#include "faultline/rank.h"
+
+fl_error *fl_explain_command(fl_call *call, fl_strings *command)
+{
+	fl_call_continue_case(call, FL_ALL_KINDS & ~FL_KIND_BIT(FL_TIMELINE));
+	fl_strings_extend(command, fl_strings_argv(&call->command));
+	if (command->count)
+		return NULL;
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_TEST_RUN);
+	const fl_test_run *run = fl_evidence_data(evidence);
+	if (run && run->command.count && !fl_evidence_restored(evidence)) {
+		fl_strings_extend(command, fl_strings_argv(&run->command));
+		return NULL;
+	}
+	FL_AUTO_FREE char *last = fl_shell_join(run && run->command.count ? fl_strings_argv(&run->command) : FL_ARGV("pytest"));
+	return fl_error_new(FL_EUSAGE, "%s needs a command to run, as in: faultline %s -- %s", call->verb->name,
+	                    call->verb->name, last);
+}
+
+fl_error *fl_explain_memory(const fl_call *call, size_t *bytes)
+{
+	size_t megabytes = *bytes >> 20;
+	FL_TRY(fl_call_count(call, "memory", 1, SIZE_MAX >> 22, &megabytes));
+	*bytes = megabytes << 20;
+	return NULL;
+}
+
+fl_error *fl_explain_rerank(const fl_call *call)
+{
+	FL_AUTO(fl_evidence) *ranking = fl_case_get(call->c, FL_RANKING);
+	return ranking ? fl_call_also(call, FL_ARGV("rank"), NULL) : NULL;
+}
