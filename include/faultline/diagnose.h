@@ -86,7 +86,7 @@ struct fl_rule {
 	FL_VEC(struct fl_condition) conditions;
 	FL_VEC(struct fl_condition) alternatives; /* each could replace the last condition, on these runs */
 	size_t failing, passing;                  /* the runs that meet all conditions */
-	double chance; /* how often shuffled verdicts give a split as good as its weakest one */
+	double chance;                            /* how often shuffled verdicts give a split as good as its weakest one */
 };
 #define FL_CHANCE_LIMIT 0.05
 
@@ -128,8 +128,8 @@ typedef struct fl_diagnosis {
 	double accuracy, precision, recall; /* on runs that the tree was not trained on; NAN where undefined */
 	double baseline;                    /* the accuracy of always guessing the commoner verdict */
 	enum fl_trust trust;
-	bool partial;                       /* a memory bound was reached */
-	FL_VEC(struct fl_rule) rules;       /* those that cover most failing runs first */
+	bool partial;                 /* a memory bound was reached */
+	FL_VEC(struct fl_rule) rules; /* those that cover most failing runs first */
 	FL_VEC(struct fl_tree_node) tree;
 	FL_VEC(struct fl_feature) features; /* the best, by rho */
 	struct fl_class_summary classes[FL_FEATURE_CLASS_COUNT];
@@ -141,11 +141,11 @@ FL_DEFINE_AUTO(fl_diagnosis)
 
 #define FL_DEPTH_LIMIT 8
 struct fl_diagnose_options {
-	size_t depth;          /* of the tree, from 1 to FL_DEPTH_LIMIT */
-	size_t top;            /* how many features to list; 0 for all */
-	const fl_slice *slice; /* its lines win ties; may be NULL */
+	size_t depth;              /* of the tree, from 1 to FL_DEPTH_LIMIT */
+	size_t top;                /* how many features to list; 0 for all */
+	const fl_slice *slice;     /* its lines win ties; may be NULL */
 	const fl_project *project; /* says what is test code or a library, which explain nothing; may be NULL */
-	fl_buf *matrix;        /* if set, gets the runs and the distinct features as JSON lines */
+	fl_buf *matrix;            /* if set, gets the runs and the distinct features as JSON lines */
 };
 FL_MUST_USE fl_error *fl_diagnose(fl_diagnosis **out, fl_task *task, const fl_observations *observations,
                                   const struct fl_diagnose_options *options);

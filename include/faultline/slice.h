@@ -41,10 +41,10 @@ struct fl_slice_step {
 
 /* The data of FL_SLICE. */
 typedef struct fl_slice {
-	const char *start; /* in words: a test's id, or "total at cart.py:12" */
-	const char *problem; /* why there is no slice, in which case there are no lines; else NULL */
-	size_t executed;   /* the lines of the project that ran */
-	bool partial;      /* the memory bound was reached, and the oldest dependences were forgotten */
+	const char *start;                  /* in words: a test's id, or "total at cart.py:12" */
+	const char *problem;                /* why there is no slice, in which case there are no lines; else NULL */
+	size_t executed;                    /* the lines of the project that ran */
+	bool partial;                       /* the memory bound was reached, and the oldest dependences were forgotten */
 	FL_VEC(struct fl_slice_line) lines; /* by file, then line */
 	FL_VEC(struct fl_slice_step) steps; /* the first is where the slice starts */
 	fl_strings notes;

@@ -42,7 +42,8 @@ static enum fl_trust trust_in(const fl_diagnosis *diagnosis)
 	return diagnosis->accuracy > diagnosis->baseline ? FL_TRUST_SOUND : FL_TRUST_NO_BETTER;
 }
 
-static fl_error *learn(fl_diagnosis *diagnosis, fl_task *task, const matrix *m, const struct fl_diagnose_options *options)
+static fl_error *learn(fl_diagnosis *diagnosis, fl_task *task, const matrix *m,
+                       const struct fl_diagnose_options *options)
 {
 	FL_AUTO_VEC tree nodes = fl_tree_train(m, m->all, options->depth);
 	fl_score_features(diagnosis, m, options->top);

@@ -74,7 +74,8 @@ static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verd
 	o->observations->verdicts.items[run] = verdict;
 	if (outcome.timed_out)
 		fl_observations_note(o->observations, "Some runs were ended at the time limit, and may have left no features.");
-	fl_error *error = fl_path_exists(t->supplied) ? fl_observations_read(o->observations, o->task, t->supplied, path) : NULL;
+	fl_error *error =
+		fl_path_exists(t->supplied) ? fl_observations_read(o->observations, o->task, t->supplied, path) : NULL;
 	fl_tree_remove(t->supplied);
 	return fl_error_wrap(error, "the features that the command wrote for %s", path);
 }
@@ -94,7 +95,8 @@ static fl_error *run_inputs(trial *t, const fl_strings *paths, enum fl_test_verd
 	t->env = (fl_strings){0};
 	FL_TRY(fl_python_features_prepare(o, folder, lines, &t->env));
 	for (size_t i = 0; i < paths->count; i++) {
-		fl_task_progress(o->task, failing ? "Running the failing inputs" : "Running the passing inputs", i, paths->count);
+		fl_task_progress(o->task, failing ? "Running the failing inputs" : "Running the passing inputs", i,
+		                 paths->count);
 		FL_TRY(run_input(t, paths->items[i], verdict));
 	}
 	return fl_python_features_read(o, folder, false);
@@ -132,7 +134,8 @@ fl_error *fl_observe_inputs(observer *o, fl_slice **slice)
 	FL_TRY(list_inputs(o->options->passing, &passing));
 	FL_EACH (path, failing) {
 		if (fl_strings_has(&passing, *path))
-			return fl_error_new(FL_EUSAGE, "%s is among both the passing and the failing inputs; keep them apart", *path);
+			return fl_error_new(FL_EUSAGE, "%s is among both the passing and the failing inputs; keep them apart",
+			                    *path);
 	}
 	if (o->options->build)
 		FL_TRY(fl_native_build(&t.build, o, o->options->build));
@@ -142,10 +145,11 @@ fl_error *fl_observe_inputs(observer *o, fl_slice **slice)
 	if (o->options->build)
 		FL_TRY(fl_native_logs_read(o, &t.build, false));
 	if (!o->observations->points.count)
-		return fl_error_new(FL_EINPUT,
-		                    "%s ran no code of the project that could be observed; for C or C++ give --build with the line "
-		                    "that compiles it, and for other languages write to $FAULTLINE_FEATURES, as "
-		                    "faultline-diagnose(1) describes",
-		                    o->options->argv[0]);
+		return fl_error_new(
+			FL_EINPUT,
+			"%s ran no code of the project that could be observed; for C or C++ give --build with the line "
+			"that compiles it, and for other languages write to $FAULTLINE_FEATURES, as "
+			"faultline-diagnose(1) describes",
+			o->options->argv[0]);
 	return is_python ? slice_input(&t, failing.items[0], slice) : NULL;
 }

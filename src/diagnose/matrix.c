@@ -2,8 +2,19 @@
 
 /* The features that a point gives, as sets of its outcomes, the plainest first. */
 static const unsigned FORMS[] = {
-	SAW(TRUE), SAW(FALSE), SAW(LESS), SAW(EQUAL), SAW(GREATER), SAW(LESS) | SAW(EQUAL), SAW(GREATER) | SAW(EQUAL),
-	SAW(LESS) | SAW(GREATER) | SAW(UNEQUAL), SAW(ZERO), SAW(ONE), SAW(MANY), SAW(ONE) | SAW(MANY), SAW(ZERO) | SAW(ONE),
+	SAW(TRUE),
+	SAW(FALSE),
+	SAW(LESS),
+	SAW(EQUAL),
+	SAW(GREATER),
+	SAW(LESS) | SAW(EQUAL),
+	SAW(GREATER) | SAW(EQUAL),
+	SAW(LESS) | SAW(GREATER) | SAW(UNEQUAL),
+	SAW(ZERO),
+	SAW(ONE),
+	SAW(MANY),
+	SAW(ONE) | SAW(MANY),
+	SAW(ZERO) | SAW(ONE),
 };
 
 /* A fact about one thing, a relation of two, a mere effect, and a fact that holds whenever its line runs. */

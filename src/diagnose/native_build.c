@@ -61,7 +61,8 @@ static fl_error *install_wrappers(native_build *build, const observer *o)
 		return fl_error_new(FL_EUSAGE, "no C compiler is on the PATH; install gcc or clang");
 	fl_env_prepend(&build->env, "PATH", folder, ":");
 	struct fl_command compile = {
-		.argv = FL_ARGV(first, "-x", "c", "-O2", "-fPIC", "-fno-omit-frame-pointer", "-c", "hooks.c"), .folder = folder};
+		.argv = FL_ARGV(first, "-x", "c", "-O2", "-fPIC", "-fno-omit-frame-pointer", "-c", "hooks.c"),
+		.folder = folder};
 	return fl_error_wrap(fl_run_checked(o->task, &compile, NULL), "compiling the coverage hooks");
 }
 
@@ -75,7 +76,8 @@ fl_error *fl_native_build(native_build *out, const observer *o, const char *line
 	if (!line)
 		return NULL;
 	fl_task_progress(o->task, "Building with coverage hooks", 0, 0);
-	struct fl_command command = {.argv = FL_ARGV("sh", "-c", line), .folder = out->folder, .env = fl_strings_argv(&out->env)};
+	struct fl_command command = {
+		.argv = FL_ARGV("sh", "-c", line), .folder = out->folder, .env = fl_strings_argv(&out->env)};
 	return fl_error_wrap(fl_run_checked(o->task, &command, NULL), "building a copy of the project");
 }
 
@@ -104,7 +106,8 @@ static fl_error *prepare_ctest(native_build *build, const observer *o, fl_string
 		else
 			fl_strings_add(argv, *word);
 	}
-	fl_observations_note(o->observations, "The project was configured with CMake's defaults; --build gives other options.");
+	fl_observations_note(o->observations,
+	                     "The project was configured with CMake's defaults; --build gives other options.");
 	return NULL;
 }
 
@@ -122,8 +125,10 @@ fl_error *fl_observe_native_suite(observer *o)
 	fl_strings_take(&build.env, fl_format("FAULTLINE_HOOK_FOLDER=%s", build.logs));
 	if (o->options->time_limit > 0)
 		fl_strings_take(&build.env, fl_format("FAULTLINE_HOOK_SECONDS=%.0f", o->options->time_limit + 0.5));
-	struct fl_command command = {
-		.argv = fl_strings_argv(&argv), .folder = build.folder, .env = fl_strings_argv(&build.env), .merge_errors = true};
+	struct fl_command command = {.argv = fl_strings_argv(&argv),
+	                             .folder = build.folder,
+	                             .env = fl_strings_argv(&build.env),
+	                             .merge_errors = true};
 	fl_task_progress(o->task, "Running the tests with coverage hooks", 0, 0);
 	FL_TRY(fl_run(o->task, &command, &outcome));
 	FL_TRY(fl_native_logs_read(o, &build, true));
@@ -132,6 +137,7 @@ fl_error *fl_observe_native_suite(observer *o)
 		                    "%s ran no program that was built with coverage hooks; give --build with a line that "
 		                    "compiles it with cc, gcc or clang from the PATH",
 		                    o->options->argv[0]);
-	fl_observations_note(o->observations, "Each run of a compiled program counts as one test, which passes if it exits with 0.");
+	fl_observations_note(o->observations,
+	                     "Each run of a compiled program counts as one test, which passes if it exits with 0.");
 	return NULL;
 }

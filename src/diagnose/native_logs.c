@@ -9,8 +9,9 @@
 #include "observe.h"
 
 #define QUOTE_LIMIT 72
-#define NATIVE_CLASSES \
-	(1U << FL_FEATURE_LINE | 1U << FL_FEATURE_BRANCH | 1U << FL_FEATURE_FUNCTION | 1U << FL_FEATURE_LOOP | 1U << FL_FEATURE_SCALAR_PAIR)
+#define NATIVE_CLASSES                                                                                     \
+	(1U << FL_FEATURE_LINE | 1U << FL_FEATURE_BRANCH | 1U << FL_FEATURE_FUNCTION | 1U << FL_FEATURE_LOOP | \
+	 1U << FL_FEATURE_SCALAR_PAIR)
 
 struct fact {
 	char letter;
@@ -65,12 +66,15 @@ static bool parse_fact(fl_span line, struct fact *fact)
 	return true;
 }
 
-static size_t point_at(const log_reader *r, enum fl_feature_class kind, struct place place, fl_span name, const char *other)
+static size_t point_at(const log_reader *r, enum fl_feature_class kind, struct place place, fl_span name,
+                       const char *other)
 {
 	name = fl_span_trim(name);
-	FL_AUTO_FREE char *text = name.size > QUOTE_LIMIT ? fl_format("%.*s...", QUOTE_LIMIT - 3, name.data) : fl_span_dup(name);
-	return place.file ? fl_observed_point(r->o->observations, &(struct question){kind, place.file, place.line, text, other})
-	                  : FL_NONE;
+	FL_AUTO_FREE char *text =
+		name.size > QUOTE_LIMIT ? fl_format("%.*s...", QUOTE_LIMIT - 3, name.data) : fl_span_dup(name);
+	return place.file
+	           ? fl_observed_point(r->o->observations, &(struct question){kind, place.file, place.line, text, other})
+	           : FL_NONE;
 }
 
 /* The line without the brace that opens its block. */
@@ -103,7 +107,8 @@ static size_t loop_of(log_reader *r, const struct fact *fact)
 	if (!is_loop(place))
 		place = place_finder_find(r->finder, fact->module, r->is_clang ? fact->address : fact->other);
 	size_t point = is_loop(place) ? point_at(r, FL_FEATURE_LOOP, place, statement_of(place), "") : FL_NONE;
-	if (point != FL_NONE && fl_names_add(&r->loop_points, (fl_span){(const char *)&point, sizeof point}) == r->loops.count)
+	if (point != FL_NONE &&
+	    fl_names_add(&r->loop_points, (fl_span){(const char *)&point, sizeof point}) == r->loops.count)
 		FL_PUSH(r->loops, (struct loop){point, point_at(r, FL_FEATURE_LINE, place, statement_of(place), "")});
 	return point;
 }
@@ -124,7 +129,8 @@ static void add_branch(log_reader *r, const struct fact *fact, struct place from
 	struct place to = place_finder_find(r->finder, fact->module, fact->other);
 	if (!to.file || !exits_of(r, fact)->several)
 		return;
-	FL_AUTO_FREE char *target = to.line == from.line ? fl_format("column %u", to.column) : fl_format("line %u", to.line);
+	FL_AUTO_FREE char *target =
+		to.line == from.line ? fl_format("column %u", to.column) : fl_format("line %u", to.line);
 	fl_observed(r->o->observations, r->run, point_at(r, FL_FEATURE_BRANCH, from, statement_of(from), target), SAW_TRUE);
 }
 
@@ -150,10 +156,13 @@ static void add_comparison(log_reader *r, const struct fact *fact, struct place 
 {
 	fl_span left, right;
 	bool found = fl_comparison_operands(place.source, place.column, &left, &right), has_constant = fact->letter == 'K';
-	FL_AUTO_FREE char *unnamed = fl_format("%s compared at column %u", has_constant ? "the value" : "one value", place.column);
+	FL_AUTO_FREE char *unnamed =
+		fl_format("%s compared at column %u", has_constant ? "the value" : "one value", place.column);
 	FL_AUTO_FREE char *other = has_constant ? fl_format("%" PRId64, (int64_t)fact->other)
-	                                        : found ? fl_span_dup(right) : fl_strdup("the other");
-	bool ordered = has_constant || (found && (r->is_clang || (consists_of(left, isalpha) && consists_of(right, isalpha))));
+	                           : found      ? fl_span_dup(right)
+	                                        : fl_strdup("the other");
+	bool ordered =
+		has_constant || (found && (r->is_clang || (consists_of(left, isalpha) && consists_of(right, isalpha))));
 	if (found && has_constant && looks_constant(left) != looks_constant(right))
 		left = looks_constant(left) ? right : left;
 	else if (!found || has_constant)
@@ -193,7 +202,9 @@ static void add_judged_fact(log_reader *r, const struct fact *fact)
 		r->run = fl_observed_run(observations, id);
 		observations->verdicts.items[r->run] = FL_TEST_FAILED;
 	} else if (r->run != FL_NONE && fact->letter == 'X') {
-		observations->verdicts.items[r->run] = !fact->outcome ? FL_TEST_PASSED : fact->outcome == 77 ? FL_TEST_SKIPPED : FL_TEST_FAILED;
+		observations->verdicts.items[r->run] = !fact->outcome        ? FL_TEST_PASSED
+		                                       : fact->outcome == 77 ? FL_TEST_SKIPPED
+		                                                             : FL_TEST_FAILED;
 	} else if (r->run != FL_NONE) {
 		add_fact(r, fact);
 	}
@@ -239,7 +250,8 @@ fl_error *fl_native_logs_read(const observer *o, const native_build *build, bool
 		FL_TRY(read_log(&r, *path, survey));
 	FL_EACH (path, paths) {
 		uint64_t run = FL_NONE;
-		if (!by_status && (!fl_span_to_u64(fl_span_of(fl_path_name(*path)), &run) || run >= o->observations->verdicts.count))
+		if (!by_status &&
+		    (!fl_span_to_u64(fl_span_of(fl_path_name(*path)), &run) || run >= o->observations->verdicts.count))
 			continue;
 		r.run = run;
 		FL_TRY(read_log(&r, *path, by_status ? add_judged_fact : add_fact));

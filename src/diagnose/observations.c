@@ -1,6 +1,7 @@
 #include "observations.h"
 
-/* What a point costs, with the features that will be made of it. Each word of a set is later copied into two columns. */
+/* What a point costs, with the features that will be made of it. Each word of a set is later copied into two columns.
+ */
 #define POINT_COST 700
 #define WORD_COST (3 * sizeof(uint64_t))
 

@@ -3,7 +3,18 @@
 
 #include "faultline/diagnose.h"
 
-enum outcome { SAW_TRUE, SAW_FALSE, SAW_LESS, SAW_EQUAL, SAW_GREATER, SAW_UNEQUAL, SAW_ZERO, SAW_ONE, SAW_MANY, OUTCOME_COUNT };
+enum outcome {
+	SAW_TRUE,
+	SAW_FALSE,
+	SAW_LESS,
+	SAW_EQUAL,
+	SAW_GREATER,
+	SAW_UNEQUAL,
+	SAW_ZERO,
+	SAW_ONE,
+	SAW_MANY,
+	OUTCOME_COUNT
+};
 #define SAW(name) (1U << SAW_##name)
 #define ALL_CLASSES ((1U << FL_FEATURE_CLASS_COUNT) - 1)
 
@@ -52,11 +63,11 @@ unsigned fl_outcomes_of(enum fl_feature_class kind);
 void fl_question_text(const struct question *question, unsigned outcomes, fl_buf *out);
 
 /* Reads the records of one file or process, whose point ids are its own. */
-typedef struct record_reader {
+typedef struct feature_reader {
 	fl_observations *observations;
 	size_t run; /* that gets observations, or FL_NONE */
 	fl_names ids;
 	FL_VEC(size_t) points; /* numbered as `ids` */
-} record_reader;
-void record_reader_free(record_reader *reader);
-FL_MUST_USE fl_error *fl_record_add(record_reader *reader, const json_t *record);
+} feature_reader;
+void feature_reader_free(feature_reader *reader);
+FL_MUST_USE fl_error *fl_feature_record_add(feature_reader *reader, const json_t *record);

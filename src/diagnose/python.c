@@ -14,14 +14,14 @@ fl_error *fl_python_features_prepare(const observer *o, const char *folder, json
 }
 
 typedef struct visitor {
-	record_reader reader;
+	feature_reader reader;
 	size_t process;
 	bool with_verdicts;
 } visitor;
 
 static void visitor_free(visitor *v)
 {
-	record_reader_free(&v->reader);
+	feature_reader_free(&v->reader);
 }
 
 static void end_test(fl_observations *observations, const json_t *record)
@@ -44,18 +44,19 @@ static fl_error *visit(void *user, size_t process, const json_t *record)
 	const char *kind = fl_json_get_text(record, "kind"), *text = fl_json_get_text(record, "text");
 	enum fl_feature_class unused;
 	if (process != v->process)
-		record_reader_free(&v->reader);
+		feature_reader_free(&v->reader);
 	v->process = process;
 	if (fl_str_equal(kind, "run") || fl_feature_class_find(kind, &unused)) {
 		observations->collected = ALL_CLASSES;
-		return fl_record_add(&v->reader, record);
+		return fl_feature_record_add(&v->reader, record);
 	}
 	if (fl_str_equal(kind, "end") && v->with_verdicts)
 		end_test(observations, record);
 	else if (fl_str_equal(kind, "note") && text)
 		fl_observations_note(observations, "%s", text);
 	else if (fl_str_equal(kind, "sampled"))
-		fl_observations_note(observations, "Where a line ran over 200 times in one run, its later values were sampled.");
+		fl_observations_note(observations,
+		                     "Where a line ran over 200 times in one run, its later values were sampled.");
 	else if (fl_str_equal(kind, "partial"))
 		observations->partial = true;
 	return NULL;
@@ -105,7 +106,8 @@ static void compare_verdicts(fl_observations *observations, const fl_spectrum *s
 		                     "Left out %zu test%s whose verdict changed when run again with the probes in, such as %s.",
 		                     observations->changed, fl_plural(observations->changed), changed);
 	if (missing)
-		fl_observations_note(observations, "Left out %zu test%s that did not end under that name when run again, such as %s.",
+		fl_observations_note(observations,
+		                     "Left out %zu test%s that did not end under that name when run again, such as %s.",
 		                     missing_count, fl_plural(missing_count), missing);
 }
 
@@ -165,7 +167,8 @@ fl_error *fl_observe_python_suite(observer *o, fl_slice **slice)
 		return NULL;
 	}
 	FL_TRY(observe_values(o, spectrum));
-	struct fl_slice_options one = {.argv = o->options->argv, .test = quickest_failure(spectrum)->id, .reached = spectrum};
+	struct fl_slice_options one = {
+		.argv = o->options->argv, .test = quickest_failure(spectrum)->id, .reached = spectrum};
 	FL_TRY(fl_slice_for_ties(o, slice, one, collection.outcome.seconds));
 	if (!*slice)
 		fl_observations_note(o->observations, "No slice of %s could be had, so simplicity alone broke ties.", one.test);

@@ -4,7 +4,7 @@
 static const char *const OUTCOME_NAMES[OUTCOME_COUNT] = {"true",    "false", "less", "equal", "greater",
                                                          "unequal", "zero",  "one",  "many"};
 
-void record_reader_free(record_reader *reader)
+void feature_reader_free(feature_reader *reader)
 {
 	fl_names_free(&reader->ids);
 	free(reader->points.items);
@@ -32,10 +32,11 @@ static fl_error *wrong_outcome(enum fl_feature_class kind)
 		if (fl_outcomes_of(kind) & 1U << i)
 			fl_buf_printf(&choices, "%s\"%s\"", choices.size ? ", " : "", OUTCOME_NAMES[i]);
 	}
-	return fl_error_new(FL_EINPUT, "what a %s saw must be one of %s", fl_feature_class_name(kind), fl_buf_str(&choices));
+	return fl_error_new(FL_EINPUT, "what a %s saw must be one of %s", fl_feature_class_name(kind),
+	                    fl_buf_str(&choices));
 }
 
-static fl_error *observe(record_reader *reader, size_t point, enum outcome outcome)
+static fl_error *observe(feature_reader *reader, size_t point, enum outcome outcome)
 {
 	if (point == FL_NONE)
 		return NULL;
@@ -48,7 +49,7 @@ static fl_error *observe(record_reader *reader, size_t point, enum outcome outco
 	return NULL;
 }
 
-static fl_error *observe_ids(record_reader *reader, const char *name, const json_t *ids)
+static fl_error *observe_ids(feature_reader *reader, const char *name, const json_t *ids)
 {
 	if (!json_is_array(ids))
 		return fl_error_new(FL_EINPUT, "a run's \"saw\" must map outcomes to lists of ids");
@@ -77,7 +78,7 @@ static fl_error *set_verdict(enum fl_test_verdict *verdict, const json_t *given)
 	return NULL;
 }
 
-static fl_error *add_run(record_reader *reader, const json_t *record)
+static fl_error *add_run(feature_reader *reader, const json_t *record)
 {
 	const char *id = fl_json_get_text(record, "id"), *name;
 	json_t *saw = json_object_get(record, "saw"), *ids;
@@ -110,7 +111,7 @@ static fl_error *read_question(const json_t *record, struct question *question)
 	return NULL;
 }
 
-static void declare(record_reader *reader, json_int_t id, size_t point)
+static void declare(feature_reader *reader, json_int_t id, size_t point)
 {
 	size_t number = fl_names_add(&reader->ids, id_key(&id));
 	if (number == reader->points.count)
@@ -118,7 +119,7 @@ static void declare(record_reader *reader, json_int_t id, size_t point)
 	reader->points.items[number] = point;
 }
 
-static fl_error *add_point(record_reader *reader, const json_t *record, enum fl_feature_class kind)
+static fl_error *add_point(feature_reader *reader, const json_t *record, enum fl_feature_class kind)
 {
 	struct question question = {.kind = kind};
 	const json_t *id = json_object_get(record, "id"), *saw = json_object_get(record, "saw");
@@ -136,7 +137,7 @@ static fl_error *add_point(record_reader *reader, const json_t *record, enum fl_
 	return NULL;
 }
 
-fl_error *fl_record_add(record_reader *reader, const json_t *record)
+fl_error *fl_feature_record_add(feature_reader *reader, const json_t *record)
 {
 	const char *name = fl_json_get_text(record, "kind");
 	enum fl_feature_class kind;
@@ -148,13 +149,13 @@ fl_error *fl_record_add(record_reader *reader, const json_t *record)
 	                               "see faultline-diagnose(1)");
 }
 
-static fl_error *add_line(record_reader *reader, fl_span line)
+static fl_error *add_line(feature_reader *reader, fl_span line)
 {
 	json_error_t problem;
 	json_t *record = json_loadb(line.data, line.size, 0, &problem);
 	if (!record)
 		return fl_error_new(FL_EINPUT, "%s; each line must be one JSON object", problem.text);
-	fl_error *error = fl_record_add(reader, record);
+	fl_error *error = fl_feature_record_add(reader, record);
 	json_decref(record);
 	return error;
 }
@@ -162,7 +163,7 @@ static fl_error *add_line(record_reader *reader, fl_span line)
 fl_error *fl_observations_read(fl_observations *observations, fl_task *task, const char *path, const char *run)
 {
 	FL_AUTO(fl_reader) *lines = NULL;
-	FL_SCOPED(record_reader) reader = {observations, .run = run ? fl_observed_run(observations, run) : FL_NONE};
+	FL_SCOPED(feature_reader) reader = {observations, .run = run ? fl_observed_run(observations, run) : FL_NONE};
 	FL_TRY(fl_reader_open(&lines, task, path));
 	for (fl_span line; fl_reader_next(lines, &line);) {
 		fl_error *error = fl_span_trim(line).size ? add_line(&reader, line) : NULL;
@@ -171,6 +172,7 @@ fl_error *fl_observations_read(fl_observations *observations, fl_task *task, con
 	}
 	FL_TRY(fl_reader_take_error(lines));
 	if (reader.run == FL_NONE)
-		return fl_error_new(FL_EINPUT, "%s holds no run; see faultline-diagnose(1) for the format", fl_reader_name(lines));
+		return fl_error_new(FL_EINPUT, "%s holds no run; see faultline-diagnose(1) for the format",
+		                    fl_reader_name(lines));
 	return NULL;
 }

@@ -92,7 +92,8 @@ static void add_alternatives(const struct reading *reading, const struct path *p
 	const matrix *m = reading->m;
 	FL_AUTO_FREE bool *fits = stand_ins(m, path, path->count - 1);
 	FL_EACH (feature, m->features) {
-		if (fits[feature->column] && rule->alternatives.count < ALTERNATIVE_LIMIT && is_new_place(rule, feature->question))
+		if (fits[feature->column] && rule->alternatives.count < ALTERNATIVE_LIMIT &&
+		    is_new_place(rule, feature->question))
 			FL_PUSH(rule->alternatives,
 			        (struct fl_condition){.feature = fl_matrix_describe(m, feature, &reading->diagnosis->arena)});
 	}
@@ -117,8 +118,8 @@ static void add_rule(const struct reading *reading, struct path path)
 	shorten(m, &path);
 	for (size_t t = 0; t < path.count; t++) {
 		restate(m, &path, t);
-		FL_PUSH(rule.conditions,
-		        (struct fl_condition){fl_matrix_describe(m, path.terms[t].feature, &diagnosis->arena), path.terms[t].negated});
+		FL_PUSH(rule.conditions, (struct fl_condition){fl_matrix_describe(m, path.terms[t].feature, &diagnosis->arena),
+		                                               path.terms[t].negated});
 		rule.chance = FL_MAX(rule.chance, path.terms[t].chance);
 	}
 	FL_AUTO_FREE word *rows = rows_meeting(m, &path, FL_NONE);

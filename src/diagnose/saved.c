@@ -12,11 +12,11 @@ static json_t *feature_json(const fl_diagnosis *diagnosis, const struct fl_featu
 {
 	struct fl_feature_scores scores = fl_feature_scores(feature, diagnosis->failed, diagnosis->passed);
 	return json_pack("{ss so so so so so so so so so so so}", "kind", fl_feature_class_name(feature->kind), "file",
-	                 fl_json_text(feature->file), "line", count_json(feature->line), "text", fl_json_text(feature->text),
-	                 "rho", fl_json_number(feature->rho), "ef", count_json(feature->ef), "ep", count_json(feature->ep),
-	                 "ochiai", fl_json_number(scores.ochiai), "tarantula", fl_json_number(scores.tarantula), "dstar",
-	                 fl_json_number(scores.dstar), "naish2", fl_json_number(scores.naish2), "gp13",
-	                 fl_json_number(scores.gp13));
+	                 fl_json_text(feature->file), "line", count_json(feature->line), "text",
+	                 fl_json_text(feature->text), "rho", fl_json_number(feature->rho), "ef", count_json(feature->ef),
+	                 "ep", count_json(feature->ep), "ochiai", fl_json_number(scores.ochiai), "tarantula",
+	                 fl_json_number(scores.tarantula), "dstar", fl_json_number(scores.dstar), "naish2",
+	                 fl_json_number(scores.naish2), "gp13", fl_json_number(scores.gp13));
 }
 
 static json_t *conditions_json(const fl_diagnosis *diagnosis, const struct fl_condition *conditions, size_t count)
@@ -35,7 +35,8 @@ static json_t *rule_json(const fl_diagnosis *diagnosis, const struct fl_rule *ru
 	return json_pack("{so so so so so so}", "text", fl_json_text(rule->text), "conditions",
 	                 conditions_json(diagnosis, rule->conditions.items, rule->conditions.count), "alternatives",
 	                 conditions_json(diagnosis, rule->alternatives.items, rule->alternatives.count), "failing",
-	                 count_json(rule->failing), "passing", count_json(rule->passing), "chance", fl_json_number(rule->chance));
+	                 count_json(rule->failing), "passing", count_json(rule->passing), "chance",
+	                 fl_json_number(rule->chance));
 }
 
 static json_t *node_json(const fl_diagnosis *diagnosis, size_t index)

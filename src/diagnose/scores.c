@@ -70,7 +70,8 @@ double fl_spearman(const double *x, const double *y, size_t count)
 }
 
 /* `ranking` has the features in order of rho. */
-static void summarise(fl_diagnosis *diagnosis, const matrix *m, const struct ranked *ranking, enum fl_feature_class kind)
+static void summarise(fl_diagnosis *diagnosis, const matrix *m, const struct ranked *ranking,
+                      enum fl_feature_class kind)
 {
 	struct fl_class_summary *summary = &diagnosis->classes[kind];
 	FL_AUTO_FREE double *in_failing = fl_alloc(m->features.count + 1, sizeof(double));
@@ -83,7 +84,8 @@ static void summarise(fl_diagnosis *diagnosis, const matrix *m, const struct ran
 			continue;
 		if (!summary->features)
 			summary->best = fl_matrix_describe(m, feature, &diagnosis->arena);
-		total += fl_feature_scores(&(struct fl_feature){.ef = column->ef, .ep = column->ep}, m->failed, m->passed).ochiai;
+		total +=
+			fl_feature_scores(&(struct fl_feature){.ef = column->ef, .ep = column->ep}, m->failed, m->passed).ochiai;
 		in_failing[summary->features] = column->ef;
 		in_all[summary->features++] = column->ef + column->ep;
 	}

@@ -25,7 +25,8 @@ static const struct {
 	[FL_FEATURE_EMPTY_STRING] = {"empty_string", TRUTH, " is the empty string", " is not the empty string"},
 	[FL_FEATURE_ASCII_STRING] = {"ascii_string", TRUTH, " is all ASCII", " has a character outside ASCII"},
 	[FL_FEATURE_DIGIT_STRING] = {"digit_string", TRUTH, " contains a digit", " contains no digit"},
-	[FL_FEATURE_SPECIAL_STRING] = {"special_string", TRUTH, " is not all letters and digits", " is all letters and digits"},
+	[FL_FEATURE_SPECIAL_STRING] = {"special_string", TRUTH, " is not all letters and digits",
+                                   " is all letters and digits"},
 	[FL_FEATURE_EMPTY_BYTES] = {"empty_bytes", TRUTH, " is empty bytes", " is not empty bytes"},
 };
 
@@ -53,7 +54,7 @@ unsigned fl_outcomes_of(enum fl_feature_class kind)
 static void add_order(const struct question *question, unsigned outcomes, fl_buf *out)
 {
 	static const char *const operators[] = {"!=", "<", "==", "<=", ">", "!=", ">=", "=="};
-	const char *operator = operators[outcomes >> SAW_LESS & 7], *other = *question->other ? question->other : "0";
+	const char *operator= operators[outcomes >> SAW_LESS & 7], *other = *question->other ? question->other : "0";
 	if (question->kind != FL_FEATURE_RETURN_VALUE)
 		fl_buf_printf(out, "%s %s %s", question->name, operator, other);
 	else if (outcomes == SAW(EQUAL))
@@ -65,7 +66,8 @@ static void add_order(const struct question *question, unsigned outcomes, fl_buf
 static void add_count(const struct question *question, unsigned outcomes, fl_buf *out)
 {
 	static const char *const lengths[] = {NULL, "== 0", "== 1", "<= 1", "> 1", NULL, "> 0"};
-	static const char *const turns[] = {NULL, "zero times", "once", "at most once", "more than once", NULL, "at least once"};
+	static const char *const turns[] = {NULL, "zero times",   "once", "at most once", "more than once",
+	                                    NULL, "at least once"};
 	if (question->kind == FL_FEATURE_LENGTH)
 		fl_buf_printf(out, "len(%s) %s", question->name, lengths[outcomes >> SAW_ZERO]);
 	else
@@ -75,7 +77,8 @@ static void add_count(const struct question *question, unsigned outcomes, fl_buf
 static void add_truth(const struct question *question, bool held, fl_buf *out)
 {
 	enum fl_feature_class kind = question->kind;
-	bool is_code = *question->name && (kind == FL_FEATURE_LINE || kind == FL_FEATURE_BRANCH || kind == FL_FEATURE_CONDITION);
+	bool is_code =
+		*question->name && (kind == FL_FEATURE_LINE || kind == FL_FEATURE_BRANCH || kind == FL_FEATURE_CONDITION);
 	fl_buf_printf(out, is_code ? "`%s`" : "%s", question->name);
 	if (kind == FL_FEATURE_RETURN_VALUE && *question->other)
 		fl_buf_printf(out, " returns %s%s", held ? "" : "something other than ", question->other);

@@ -14,7 +14,8 @@ fl_error *fl_explain_command(fl_call *call, fl_strings *command)
 		fl_strings_extend(command, fl_strings_argv(&run->command));
 		return NULL;
 	}
-	FL_AUTO_FREE char *last = fl_shell_join(run && run->command.count ? fl_strings_argv(&run->command) : FL_ARGV("pytest"));
+	FL_AUTO_FREE char *last =
+		fl_shell_join(run && run->command.count ? fl_strings_argv(&run->command) : FL_ARGV("pytest"));
 	return fl_error_new(FL_EUSAGE, "%s needs a command to run, as in: faultline %s -- %s", call->verb->name,
 	                    call->verb->name, last);
 }

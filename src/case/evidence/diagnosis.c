@@ -26,7 +26,8 @@ static void diagnosis_headline(const void *data, fl_buf *out)
 	if (!diagnosis->rules.count)
 		fl_buf_puts(out, fl_trust_warning(diagnosis->trust));
 	else
-		fl_buf_printf(out, "%s%s", diagnosis->trust == FL_TRUST_SOUND ? "" : "perhaps ", diagnosis->rules.items[0].text);
+		fl_buf_printf(out, "%s%s", diagnosis->trust == FL_TRUST_SOUND ? "" : "perhaps ",
+		              diagnosis->rules.items[0].text);
 }
 
 static void add_rule(const fl_diagnosis *diagnosis, const struct fl_rule *rule, fl_buf *out)

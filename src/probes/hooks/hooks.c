@@ -39,7 +39,7 @@ struct loop {
 /* One call of a function, known by its frame and by where it will return to. */
 struct call {
 	uintptr_t frame, caller;
-	uintptr_t first, last; /* the hooks that it reached first and last */
+	uintptr_t first, last;         /* the hooks that it reached first and last */
 	struct loop loops[LOOP_DEPTH]; /* those that have gone round since they began, outermost first */
 	unsigned turns[LOOP_DEPTH];
 	unsigned loop_count;
@@ -133,7 +133,8 @@ static void reach_block(uintptr_t address, void *own_frame, unsigned tests_at_to
 			go_round(call, address);
 		call->last = address;
 	} else if (depth < CALL_DEPTH) {
-		calls[depth++] = (struct call){.frame = (uintptr_t)frame, .caller = frame[1], .first = address, .last = address};
+		calls[depth++] =
+			(struct call){.frame = (uintptr_t)frame, .caller = frame[1], .first = address, .last = address};
 		report('F', address, 0, 0);
 	}
 }
@@ -252,15 +253,15 @@ HOOK void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases)
 
 #define ORDER(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : (a) == (b) ? EQUAL : UNORDERED)
 /* The hooks are not told whether an integer has a sign. Most do. */
-#define COMPARISON(suffix, passed, meant)                                            \
-	HOOK void __sanitizer_cov_trace_cmp##suffix(passed a, passed b)                  \
-	{                                                                                \
+#define COMPARISON(suffix, passed, meant)                                               \
+	HOOK void __sanitizer_cov_trace_cmp##suffix(passed a, passed b)                     \
+	{                                                                                   \
 		compare('C', CALLER, __builtin_frame_address(0), 0, ORDER((meant)a, (meant)b)); \
 	}
-#define INTEGER_COMPARISONS(suffix, passed, meant)                                                              \
-	COMPARISON(suffix, passed, meant)                                                                           \
-	HOOK void __sanitizer_cov_trace_const_cmp##suffix(passed constant, passed a)                                \
-	{                                                                                                           \
+#define INTEGER_COMPARISONS(suffix, passed, meant)                                                                     \
+	COMPARISON(suffix, passed, meant)                                                                                  \
+	HOOK void __sanitizer_cov_trace_const_cmp##suffix(passed constant, passed a)                                       \
+	{                                                                                                                  \
 		compare('K', CALLER, __builtin_frame_address(0), (uint64_t)(meant)constant, ORDER((meant)a, (meant)constant)); \
 	}
 INTEGER_COMPARISONS(1, uint8_t, int8_t)

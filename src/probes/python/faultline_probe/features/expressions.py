@@ -95,7 +95,9 @@ class Expressions(ast.NodeTransformer):
         if not isinstance(node.ctx, ast.Load) or node.id in self.inner:
             return node
         if not self.bindings.is_local(node.id):
-            return node if hasattr(builtins, node.id) else self._shared(node, node.id, None, f"{self.unit.file}:{node.id}")
+            return (
+                node if hasattr(builtins, node.id) else self._shared(node, node.id, None, f"{self.unit.file}:{node.id}")
+            )
         if self.bindings.counts[node.id] < 2:  # its only def-use pair would say no more than that the line ran
             return node
         return self.probe("use", node, self.slot_site("def_use", node, node.id), node)

@@ -77,7 +77,9 @@ class Criterion:
     def root(self) -> int | None:
         if self.place is None or (self.variable and not self.found):
             return None
-        number = GRAPH.add(self.place, self._earlier + self._nodes, self._control, self.variable or "this line", UNKNOWN)
+        number = GRAPH.add(
+            self.place, self._earlier + self._nodes, self._control, self.variable or "this line", UNKNOWN
+        )
         GRAPH.nodes[number] = (*GRAPH.nodes[number][:4], self._shown)
         return number
 

@@ -224,7 +224,9 @@ class Expressions(ast.NodeTransformer):
         node.body = placed(ast.Call(body, [call("@enter", node, plan.index, *received)], []), node)
         return node
 
-    def _clause(self, owner: int, key: int, clause: ast.comprehension, source: ast.expr, text: str) -> list[ast.comprehension]:
+    def _clause(
+        self, owner: int, key: int, clause: ast.comprehension, source: ast.expr, text: str
+    ) -> list[ast.comprehension]:
         at = clause.target
         element = placed(ast.Attribute(build.name(self.level.frame, at), "element", ast.Store()), at)
         tests = [self.assigned([clause.target], at)]
@@ -264,7 +266,9 @@ class Expressions(ast.NodeTransformer):
         spawn = self.probe("spawn", node, plan.index, self.probe("open", node), self.value(node.generators[0].iter))
         inner = Expressions(self.level.nested(plan))
         inner._clauses(node, 0, keys, inner.probe("first_source", node, 0, keys[0]))
-        node.generators.insert(0, ast.comprehension(placed(ast.Name(inner.level.frame, ast.Store()), node), spawn, [], 0))
+        node.generators.insert(
+            0, ast.comprehension(placed(ast.Name(inner.level.frame, ast.Store()), node), spawn, [], 0)
+        )
         return node
 
     visit_TemplateStr = visit_JoinedStr

@@ -28,7 +28,14 @@ _DEPTHS = {
     **dict.fromkeys(map(id, (list, tuple, enumerate, zip, reversed, iter, next)), ELEMENTS),
     id(dict): NESTED,
 }
-_VIEWS = {"keys": SHAPE, "values": ELEMENTS, "items": ELEMENTS, "copy": ELEMENTS, "__iter__": ELEMENTS, "__len__": SHAPE}
+_VIEWS = {
+    "keys": SHAPE,
+    "values": ELEMENTS,
+    "items": ELEMENTS,
+    "copy": ELEMENTS,
+    "__iter__": ELEMENTS,
+    "__len__": SHAPE,
+}
 _REORDER_ARGUMENT = frozenset(("shuffle", "heapify", "heapreplace", "heappushpop"))
 _CHANGE_RECEIVER = ("write", "read", "seek", "pop", "put", "get_nowait", "send", "add", "update", "rand", "choice")
 _NO_KEY = Operand(-1, [], None)
@@ -116,7 +123,9 @@ class LibraryCall:
         changed = values.length_of(target.value) != target.size
         if name == "__setitem__" or (name == "setdefault" and changed):
             given = default[0] if default else _NO_KEY._replace(value=None)
-            writes.write_item(context, target, key, given.reads, f"{self.text}[{values.preview(key.value)}]", given.value)
+            writes.write_item(
+                context, target, key, given.reads, f"{self.text}[{values.preview(key.value)}]", given.value
+            )
         elif name not in ("get", "pop", "setdefault", "__getitem__", "__delitem__"):
             return None
         found = key.reads + heap.read_item(target.value, key.value)

@@ -194,7 +194,10 @@ class Statements:
         for handler in node.handlers:
             text = self.level.quote(handler, handler.type) if handler.type else "except"
             name = handler.name and self.level.variable(handler.name)
-            handler.body = [self.do("caught", handler, self.places[handler].index, text, name), *self.block(handler.body)]
+            handler.body = [
+                self.do("caught", handler, self.places[handler].index, text, name),
+                *self.block(handler.body),
+            ]
         if not last:
             return [node]
         # The exception is noticed before the finally clause moves on from the statement that raised it.
@@ -226,7 +229,9 @@ class Statements:
         preamble, body = build.split_preamble(node.body)
         node.body = preamble + self.block(body)
         level.members, level.class_name = outer
-        made = self.do("define_class", node, level.variable(node.name), constant(members, node), build.name(node.name, node))
+        made = self.do(
+            "define_class", node, level.variable(node.name), constant(members, node), build.name(node.name, node)
+        )
         return [self._start(node), node, self._start(node), made]
 
     def on_FunctionDef(self, node: build.Function) -> list[ast.stmt]:

@@ -31,7 +31,9 @@ class Storing(Evaluating):
         self.scope.operands, self.scope.reads, self.scope.entered = [], [], False
         return True
 
-    def _store(self, target: Target, data: list[int], value: Any, operands: Iterator[Operand], names: Iterator[Any]) -> None:
+    def _store(
+        self, target: Target, data: list[int], value: Any, operands: Iterator[Operand], names: Iterator[Any]
+    ) -> None:
         if target[0] == "name":
             self.write(target[1], data, next(names))
         elif target[0] == "attribute":
@@ -77,7 +79,9 @@ class Storing(Evaluating):
                 stored = values.class_attribute(type(first.value), target[1]) if not self.scope.entered else stored
             return first.reads + heap.read_attribute(first.value, target[1]), stored
         key = location[1]
-        return first.reads + key.reads + heap.read_item(first.value, key.value), values.stored_item(first.value, key.value)
+        return first.reads + key.reads + heap.read_item(first.value, key.value), values.stored_item(
+            first.value, key.value
+        )
 
     def delete(self, targets: tuple[Target, ...]) -> None:
         operands = iter(self.scope.operands)

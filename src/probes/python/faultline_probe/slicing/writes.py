@@ -87,7 +87,9 @@ def merge(context: Context, target: Operand, source: Operand, name: str) -> None
     for key, value in values.first_of(dict.items(source.value), heap.VISIT_LIMIT):
         data = source.reads + heap.read_item(source.value, key)
         entry = f"{name}[{values.preview(key)}]"
-        write_item(context, target._replace(size=values.length_of(target.value)), Operand(key, [], None), data, entry, value)
+        write_item(
+            context, target._replace(size=values.length_of(target.value)), Operand(key, [], None), data, entry, value
+        )
 
 
 def grow(context: Context, target: Operand, source: Operand, data: list[int], name: str) -> None:
