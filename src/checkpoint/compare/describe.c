@@ -1,0 +1,317 @@
+/* A finished comparison as a finding: its sentence, its first differing measure, and the difference as JSON. */
+#include <math.h>
+
+#include "predicate.h"
+
+#define NAMED_COLUMN_LIMIT 3
+
+static double total_change(const comparison *c, size_t column)
+{
+	return fl_column_total(fl_profile_column(&c->sides[OBSERVED], column)) -
+	       fl_column_total(fl_profile_column(&c->sides[INTENDED], column));
+}
+
+static int decimals_of(const comparison *c, size_t column)
+{
+	return FL_MAX(fl_profile_column(&c->sides[INTENDED], column).decimals,
+	              fl_profile_column(&c->sides[OBSERVED], column).decimals);
+}
+
+/* Whether a column is one that people add up, and its total is off by more than the adding can explain. */
+static bool total_differs(const comparison *c, size_t column)
+{
+	struct column_profile intended = fl_profile_column(&c->sides[INTENDED], column);
+	if (intended.numbers * 2 <= intended.present || fl_str_equal(fl_profile_noun(c->sides), "line") ||
+	    fl_name_is_identifier(fl_column_name(c->sides, column)) || (c->key_is_unique && fl_column_in(&c->key, column)))
+		return false;
+	bool rows_came_or_went = c->unmatched[INTENDED] || c->unmatched[OBSERVED] || c->repeated;
+	double size = (double)intended.numbers * fmax(fabs(intended.low), fabs(intended.high));
+	return (rows_came_or_went || c->changes[column]) && fabs(total_change(c, column)) > size * 1e-15;
+}
+
+static json_t *total_json(double value, int decimals)
+{
+	if (!decimals && fabs(value) < 9e15)
+		return json_integer((json_int_t)llround(value));
+	double scale = pow(10, FL_MIN(decimals, 15));
+	return fl_json_number(decimals < 15 && fabs(value) * scale < 9e15 ? round(value * scale) / scale : value);
+}
+
+static json_t *effects_json(const comparison *c)
+{
+	json_t *effects = json_array();
+	FL_EACH (column, c->sides[INTENDED].order) {
+		if (!total_differs(c, *column))
+			continue;
+		int decimals = decimals_of(c, *column);
+		double intended = fl_column_total(fl_profile_column(&c->sides[INTENDED], *column));
+		double change = total_change(c, *column);
+		json_array_append_new(effects, json_pack("{so so so so si}", "column", fl_json_text(fl_column_name(c->sides, *column)),
+		                                         "intended", total_json(intended, decimals), "observed",
+		                                         total_json(intended + change, decimals), "change",
+		                                         total_json(change, decimals), "decimals", decimals));
+	}
+	return effects;
+}
+
+static void list_changed(const comparison *c, fl_strings *out)
+{
+	for (size_t i = 0; i < c->schema.columns.count; i++) {
+		if (c->changes[i])
+			fl_strings_add(out, fl_column_name(c->sides, i));
+	}
+}
+
+/* "a, b and c", or "a, b, c and 4 more". */
+static void add_list(fl_buf *text, const fl_strings *items, size_t limit)
+{
+	size_t shown = items->count > limit + 1 ? limit : items->count;
+	for (size_t i = 0; i < shown; i++)
+		fl_buf_printf(text, "%s%s", !i ? "" : i + 1 == items->count ? " and " : ", ", items->items[i]);
+	if (shown < items->count)
+		fl_buf_printf(text, " and %zu more", items->count - shown);
+}
+
+static void add_columns_phrase(fl_strings *phrases, const char *verb, const fl_strings *columns)
+{
+	if (!columns->count)
+		return;
+	fl_buf text = {0};
+	fl_buf_printf(&text, "%s the column%s ", verb, fl_plural(columns->count));
+	add_list(&text, columns, NAMED_COLUMN_LIMIT);
+	fl_strings_take(phrases, fl_buf_take(&text));
+}
+
+static void add_rows_phrase(fl_strings *phrases, const comparison *c, const char *verb, size_t count, bool *has_total)
+{
+	size_t total = c->sides[INTENDED].rows;
+	const char *noun = fl_profile_noun(c->sides);
+	if (!count)
+		return;
+	if (*has_total)
+		fl_strings_take(phrases, fl_format("%s %s", verb, FL_GROUPED((int64_t)count)));
+	else if (count == total)
+		fl_strings_take(phrases, total == 1 ? fl_format("%s the one %s", verb, noun)
+		                                    : fl_format("%s all %s %ss", verb, FL_GROUPED((int64_t)total), noun));
+	else
+		fl_strings_take(phrases, fl_format("%s %s of %s %ss", verb, FL_GROUPED((int64_t)count),
+		                                   FL_GROUPED((int64_t)total), noun));
+	*has_total = true;
+}
+
+static size_t count_repeated(const comparison *c)
+{
+	size_t count = 0;
+	for (size_t row = 0; c->repeated && row < c->sides[INTENDED].rows; row++)
+		count += (c->states[INTENDED][row] & ROW_REPEATED) != 0;
+	return count;
+}
+
+static void add_what_happened(fl_buf *text, const comparison *c)
+{
+	FL_SCOPED(fl_strings) phrases = {0};
+	if (!c->rules->keys_only) {
+		add_columns_phrase(&phrases, "lost", &c->lost_columns);
+		add_columns_phrase(&phrases, "added", &c->added_columns);
+	}
+	const char *noun = fl_profile_noun(c->sides);
+	FL_SCOPED(fl_strings) columns = {0};
+	FL_SCOPED(fl_buf) changed = {0};
+	fl_buf_puts(&changed, "changed");
+	if (!fl_str_equal(noun, "line")) {
+		list_changed(c, &columns);
+		fl_buf_putc(&changed, ' ');
+		add_list(&changed, &columns, NAMED_COLUMN_LIMIT);
+		fl_buf_puts(&changed, c->sides[INTENDED].boundary.surroundings ? " beside its rows, in" : " in");
+	}
+	bool has_total = false;
+	add_rows_phrase(&phrases, c, "lost", c->unmatched[INTENDED], &has_total);
+	add_rows_phrase(&phrases, c, "repeated", count_repeated(c), &has_total);
+	add_rows_phrase(&phrases, c, fl_buf_str(&changed), c->changed, &has_total);
+	size_t added = c->unmatched[OBSERVED];
+	if (added && has_total)
+		add_rows_phrase(&phrases, c, "added", added, &has_total);
+	else if (added)
+		fl_strings_take(&phrases, fl_format("added %s %s%s to %s", FL_GROUPED((int64_t)added), noun, fl_plural(added),
+		                                    FL_GROUPED((int64_t)c->sides[INTENDED].rows)));
+	if (!phrases.count)
+		fl_strings_take(&phrases, fl_format("changed the order, from %s %s on", noun, FL_GROUPED((int64_t)c->first_moved + 1)));
+	add_list(text, &phrases, phrases.count);
+}
+
+static size_t affected_total(const comparison *c, size_t measure)
+{
+	if (measure != FL_NONE && total_differs(c, measure))
+		return measure;
+	FL_EACH (column, c->sides[INTENDED].order) {
+		if (c->changes[*column] && total_differs(c, *column))
+			return *column;
+	}
+	return FL_NONE;
+}
+
+static void add_effect(fl_buf *text, const comparison *c, size_t measure, bool is_worth)
+{
+	size_t column = affected_total(c, measure);
+	if (column == FL_NONE)
+		return;
+	double change = total_change(c, column);
+	bool one_way = !c->changed && (!c->unmatched[INTENDED] || (!c->unmatched[OBSERVED] && !c->repeated));
+	if (one_way && !is_worth)
+		return;
+	if (one_way)
+		fl_buf_puts(text, ", worth ");
+	else
+		fl_buf_printf(text, "; %s%s is ", c->sides[INTENDED].rows > 1 ? "the total of " : "", fl_column_name(c->sides, column));
+	fl_buf_add_amount(text, fabs(change), decimals_of(c, column));
+	if (!one_way)
+		fl_buf_puts(text, change > 0 ? " too high" : " too low");
+}
+
+static void set_measure(fl_finding *out, const char *name, double expected, double observed)
+{
+	out->measure = fl_strdup(name);
+	out->expected_value = expected;
+	out->observed_value = observed;
+}
+
+static void set_first_measure(fl_finding *out, const comparison *c, size_t measure)
+{
+	double rows = (double)c->sides[INTENDED].rows, columns = (double)c->sides[INTENDED].order.count;
+	size_t column = affected_total(c, measure);
+	if (c->lost_columns.count != c->added_columns.count) {
+		set_measure(out, "columns", columns + (double)c->lost_columns.count, columns + (double)c->added_columns.count);
+	} else if (column != FL_NONE) {
+		FL_AUTO_FREE char *name = fl_format("%s%s", rows > 1 ? "sum of " : "", fl_column_name(c->sides, column));
+		double total = fl_column_total(fl_profile_column(&c->sides[INTENDED], column));
+		set_measure(out, name, total, total + total_change(c, column));
+	} else if (c->lost_columns.count) {
+		set_measure(out, "intended columns", columns + (double)c->lost_columns.count, columns);
+	} else {
+		size_t wrong = c->changed + c->unmatched[INTENDED];
+		set_measure(out, "intended rows", rows, wrong ? rows - (double)wrong : (double)c->first_moved);
+	}
+}
+
+/* The rows that were lost, changed or repeated are rows of the intended table. Added ones exist only in the other. */
+static fl_error *explain(json_t **out, const comparison *c)
+{
+	bool in_intended = c->unmatched[INTENDED] || c->changed || c->repeated;
+	enum side side = in_intended ? INTENDED : OBSERVED;
+	FL_SCOPED(explainer) e = {.task = c->task, .side = &c->sides[side], .states = c->states[side], .bits = ROW_DIFFERS};
+	if (c->unmatched[INTENDED])
+		e.bits |= ROW_TWIN;
+	return fl_explain_rows(out, &e, c);
+}
+
+static json_t *difference_json(const comparison *c)
+{
+	FL_SCOPED(fl_strings) key = {0};
+	FL_SCOPED(fl_strings) changed = {0};
+	for (size_t i = 0; c->key_is_unique && i < c->key.count; i++)
+		fl_strings_add(&key, fl_column_name(c->sides, c->key.items[i]));
+	list_changed(c, &changed);
+	return json_pack("{sI sI sI sI so so so so so s[]}", "lost", (json_int_t)c->unmatched[INTENDED], "added",
+	                 (json_int_t)c->unmatched[OBSERVED], "repeated", (json_int_t)c->repeated, "changed",
+	                 (json_int_t)c->changed, "key", fl_json_texts(fl_strings_argv(&key)), "lost_columns",
+	                 fl_json_texts(fl_strings_argv(&c->lost_columns)), "added_columns",
+	                 fl_json_texts(fl_strings_argv(&c->added_columns)), "changed_columns",
+	                 fl_json_texts(fl_strings_argv(&changed)), "effects", effects_json(c), "rows");
+}
+
+struct provenance {
+	const comparison *c;
+	json_t *rows, *explanation;
+};
+
+static fl_error *find_provenance(void *user, size_t part, size_t worker FL_UNUSED)
+{
+	struct provenance *found = user;
+	return part ? fl_samples_add(found->rows, found->c) : explain(&found->explanation, found->c);
+}
+
+static fl_error *describe_rows(fl_finding *out, const comparison *c, size_t measure, bool is_worth)
+{
+	out->difference = difference_json(c);
+	struct provenance found = {.c = c, .rows = json_object_get(out->difference, "rows")};
+	fl_error *error = fl_parallel(c->task, 2, 2, find_provenance, &found);
+	json_object_set_new(out->difference, "explanation", found.explanation ? found.explanation : json_null());
+	FL_TRY(error);
+
+	fl_buf text = {0};
+	add_what_happened(&text, c);
+	if (!fl_str_equal(fl_profile_noun(c->sides), "line"))
+		fl_explanation_add_clause(&text, found.explanation);
+	add_effect(&text, c, measure, is_worth);
+	out->text = fl_buf_take(&text);
+	if (!out->measure)
+		set_first_measure(out, c, measure);
+	return NULL;
+}
+
+static void note_assumptions(const comparison *c)
+{
+	for (size_t i = 0; i < 2; i++) {
+		const struct profile *side = &c->sides[i];
+		if (side->ragged_line)
+			fl_task_note(c->task, "%s:%zu: this row has more or fewer fields than the header.", side->boundary.name,
+			             side->ragged_line);
+		if (side->boundary.read_dates)
+			fl_task_note(c->task, "%s looks saved by a spreadsheet; its dates are read %s first.", side->boundary.name,
+			             side->boundary.dialect.local_dates == DATES_DAY_FIRST ? "day" : "month");
+	}
+	FL_EACH (column, c->sides[INTENDED].order) {
+		const char *name = fl_column_name(c->sides, *column);
+		if (!fl_profile_column(&c->sides[INTENDED], *column).padded != !fl_profile_column(&c->sides[OBSERVED], *column).padded &&
+		    c->sides[INTENDED].rows == c->sides[OBSERVED].rows && !c->changes[*column])
+			fl_task_note(c->task, "Leading zeros differ in %s, which counts as the same number; `text = %s` makes it a difference.", name, name);
+	}
+}
+
+static void set_error(fl_finding *out, const comparison *c, size_t measure)
+{
+	out->has_error = measure != FL_NONE && fl_column_listed(&c->rules->measures, fl_column_name(c->sides, measure));
+	if (out->has_error && out->verdict == FL_STAGE_MISMATCH)
+		out->error = total_change(c, measure);
+}
+
+fl_error *fl_comparison_describe(const comparison *c, fl_finding *out)
+{
+	const struct profile *intended = &c->sides[INTENDED], *observed = &c->sides[OBSERVED];
+	bool is_worth, rows_vary = json_object_get(c->rules->noise, "rows");
+	size_t measure = fl_profile_measure(intended, c->rules, &is_worth);
+	*out = (fl_finding){.verdict = fl_comparison_differs(c) ? FL_STAGE_MISMATCH : FL_STAGE_MATCH};
+	out->whole = !rows_vary && (intended->order.count || !json_object_size(c->rules->noise));
+	out->intended = fl_profile_summary(intended, measure, NULL);
+	out->observed = c->malformed ? fl_strdup("malformed") : fl_profile_summary(observed, measure, intended);
+	if (c->malformed) {
+		out->text = fl_format("wrote a malformed table: %s", c->malformed);
+		return NULL;
+	}
+	if (c->changes)
+		note_assumptions(c);
+	if (!rows_vary)
+		set_error(out, c, measure);
+	if (out->verdict == FL_STAGE_MATCH)
+		return NULL;
+	if (intended->rows != observed->rows)
+		set_measure(out, c->changes ? "rows" : "bytes", (double)intended->rows, (double)observed->rows);
+	if (c->changes && (!rows_vary || c->lost_columns.count || c->added_columns.count))
+		return describe_rows(out, c, measure, is_worth);
+	out->text = rows_vary ? fl_format("wrote %s %ss, far from what good runs write", FL_GROUPED((int64_t)observed->rows),
+	                                  fl_profile_noun(observed))
+	                      : fl_strdup("wrote other bytes");
+	return NULL;
+}
+
+fl_error *fl_survey_explain(json_t **out, fl_task *task, const fl_survey *survey, const uint8_t *flags, const fl_strings *tested, fl_buf *text)
+{
+	FL_SCOPED(explainer) e = {.task = task, .side = &survey->profile, .states = flags, .bits = 1, .unused = tested};
+	json_auto_t *explanation = NULL;
+	json_auto_t *rows = json_array();
+	FL_TRY(fl_explain_rows(&explanation, &e, NULL));
+	FL_TRY(fl_samples_add_kind(rows, task, &survey->profile, flags, 1, "violating"));
+	fl_explanation_add_clause(text, explanation);
+	*out = json_pack("{sI sO sO?}", "violating", (json_int_t)e.affected, "rows", rows, "explanation", explanation);
+	return NULL;
+}

@@ -1,0 +1,222 @@
+/* A stage's source: the lines that it ran if it is Python, else those that its command leads to. */
+#include "driver.h"
+#include "faultline/collect.h"
+
+#define SOURCE_SIZE_LIMIT ((size_t)2 << 20)
+#define SOURCE_LINE_LIMIT 2000
+#define SOURCE_TEXT_LIMIT 400
+
+static bool has_word(fl_span line, const char *word)
+{
+	for (size_t from = 0, at; *word && (at = fl_span_find(fl_span_from(line, from), word)) != FL_NONE; from += at + 1) {
+		char before = from + at ? line.data[from + at - 1] : ' ', after = fl_span_at(line, from + at + strlen(word));
+		if (!fl_is_alnum(before) && before != '_' && !fl_is_alnum(after) && after != '_')
+			return true;
+	}
+	return false;
+}
+
+static char *find_named(fl_span line, const json_t *conditions)
+{
+	fl_buf found = {0};
+	size_t index;
+	const json_t *condition;
+	json_array_foreach (conditions, index, condition) {
+		const json_t *value = json_object_get(condition, "value");
+		FL_SCOPED(fl_buf) spelled = {0};
+		if (json_is_string(value))
+			fl_buf_puts(&spelled, json_string_value(value));
+		else if (json_is_number(value))
+			fl_buf_add_json(&spelled, value, false);
+		/* Code reaches customer.tier one member at a time. */
+		const char *column = fl_span_of(fl_json_get_text(condition, "column")).data, *member = strrchr(column, '.');
+		const char *words[] = {member ? member + 1 : column, fl_buf_str(&spelled)};
+		for (size_t i = 0; i < FL_COUNT(words); i++) {
+			if (has_word(line, words[i]) && !has_word(fl_buf_span(&found), words[i]))
+				fl_buf_printf(&found, "%s%s", found.size ? " and " : "", words[i]);
+		}
+	}
+	return found.data;
+}
+
+static void add_line(fl_driver *driver, size_t index, const char *path, uint32_t number, fl_span text)
+{
+	fl_stages *stages = driver->stages;
+	const struct fl_stage *stage = &stages->all.items[index];
+	const fl_finding *finding = stage->isolated && stage->in_isolation.difference ? &stage->in_isolation : &stage->finding;
+	const json_t *conditions = json_object_get(json_object_get(finding->difference, "explanation"), "conditions");
+	if (!fl_span_trim(text).size || stages->source.lines.count == SOURCE_LINE_LIMIT)
+		return;
+	stages->source.stage = index;
+	FL_PUSH(stages->source.lines, (struct fl_stage_line){fl_strdup(fl_project_relative(driver->context->project, path)), number,
+	                                                     fl_span_dup(fl_span_head(text, SOURCE_TEXT_LIMIT)),
+	                                                     find_named(text, conditions)});
+}
+
+static bool read_source(const fl_driver *driver, const char *path, fl_buf *text)
+{
+	if (!fl_path_is_file(path))
+		return false;
+	FL_AUTO(fl_error) *error = fl_text_read(driver->task, path, SOURCE_SIZE_LIMIT, text);
+	return !error && !fl_looks_binary(fl_buf_span(text));
+}
+
+static size_t indent_of(fl_span line)
+{
+	size_t indent = 0;
+	while (fl_is_blank(fl_span_at(line, indent)))
+		indent++;
+	return indent;
+}
+
+static bool defines(fl_span line, const char *name)
+{
+	fl_span groups[3];
+	const fl_pattern *definition = FL_PATTERN("\\b(?:def|function|func|fn|sub)\\s+(\\w+)|^\\s*(\\w+)\\s*\\(\\)\\s*\\{");
+	return fl_pattern_match(definition, line, groups, 3) && fl_span_is(groups[groups[1].data ? 1 : 2], name);
+}
+
+/* The function that is named after the stage, as far as it is indented; else the whole file. */
+static void add_by_reading(fl_driver *driver, size_t index, const char *path, fl_span text)
+{
+	const char *name = driver->stages->all.items[index].name;
+	uint32_t start = 0, number = 1;
+	size_t indent = 0;
+	fl_span line;
+	for (fl_span rest = text; !start && fl_span_next_line(&rest, &line); number++) {
+		if (defines(line, name)) {
+			start = number;
+			indent = indent_of(line);
+		}
+	}
+	for (number = 1; fl_span_next_line(&text, &line); number++) {
+		if (start && number > start && fl_span_trim(line).size && indent_of(line) <= indent &&
+		    !fl_is_one_of(fl_span_trim(line).data[0], "){"))
+			break;
+		if (number >= start)
+			add_line(driver, index, path, number, line);
+	}
+}
+
+static bool names_code(const char *word)
+{
+	return !fl_pattern_match(FL_PATTERN("(?i)\\.([ct]sv|jsonl?|ndjson|txt|log|gz|ini|toml|ya?ml)$"), fl_span_of(word), NULL, 0);
+}
+
+static void list_candidates(const fl_driver *driver, const char *stage, fl_strings *paths)
+{
+	const fl_stages *stages = driver->stages;
+	char *declared = fl_pipeline_path(&stages->pipeline, stages->folder, stage, "source");
+	if (declared)
+		fl_strings_take(paths, declared);
+	const char *command = fl_pipeline_get(&stages->pipeline, stage, fl_driver_is_program(driver) ? "program" : "run");
+	FL_AUTO_FREE char *line = fl_fill_in(command, FL_ARGV("stage", stage), true);
+	FL_SCOPED(fl_strings) words = {0};
+	fl_shell_split(line, &words);
+	for (size_t i = 0; i < words.count; i++) {
+		char *word = words.items[i];
+		bool is_module = i && fl_str_equal(words.items[i - 1], "-m");
+		for (char *dot; is_module && (dot = strchr(word, '.'));)
+			*dot = '/';
+		FL_AUTO_FREE char *name = fl_format("%s%s", word, is_module ? ".py" : "");
+		FL_AUTO_FREE char *joined = fl_path_join(stages->folder, name);
+		FL_AUTO_FREE char *path = fl_path_clean(joined);
+		if (names_code(name) && !fl_path_is_library(path) && !fl_str_equal(path, driver->input))
+			fl_strings_add(paths, path);
+	}
+}
+
+struct ran_line {
+	size_t file;
+	uint32_t line;
+};
+
+typedef struct ran_lines {
+	fl_names files;
+	FL_VEC(struct ran_line) lines;
+} ran_lines;
+
+static void ran_lines_free(ran_lines *ran)
+{
+	fl_names_free(&ran->files);
+	free(ran->lines.items);
+}
+
+static fl_error *visit_record(void *user, size_t process FL_UNUSED, const json_t *record)
+{
+	ran_lines *ran = user;
+	const char *path = fl_json_get_text(record, "path");
+	if (path && fl_str_equal(fl_json_get_text(record, "kind"), "ran"))
+		FL_PUSH(ran->lines, (struct ran_line){fl_names_add(&ran->files, fl_span_of(path)), (uint32_t)fl_json_get_int(record, "line")});
+	return NULL;
+}
+
+static int compare_ran(const void *a, const void *b)
+{
+	const struct ran_line *x = a, *y = b;
+	return x->file != y->file ? FL_ORDER(x->file, y->file) : FL_ORDER(x->line, y->line);
+}
+
+static fl_error *run_traced(ran_lines *out, fl_driver *driver, size_t index)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	FL_TRY(fl_scratch_make(&scratch));
+	FL_SCOPED(fl_strings) env = {0};
+	fl_strings_extend(&env, fl_strings_argv(&driver->env));
+	FL_TRY(fl_python_probe_prepare(driver->context->project, scratch.path, "stage_lines", 0, &env));
+	struct runner runner;
+	FL_AUTO_FREE char *into = NULL;
+	FL_TRY(fl_driver_runner(driver, "traced", &runner, &into));
+	runner.env = fl_strings_argv(&env);
+	fl_driver_show(driver, index, "Tracing");
+	FL_SCOPED(stage_run) run = {0};
+	FL_TRY(fl_run_stage(&run, &runner, driver->stages->all.items[index].name, index, fl_driver_input_of(driver, index)));
+	FL_TRY(fl_probe_records_read(driver->task, scratch.path, visit_record, out));
+	FL_SORT(out->lines, compare_ran);
+	return NULL;
+}
+
+static void add_traced(fl_driver *driver, size_t index, const ran_lines *ran, size_t file)
+{
+	FL_AUTO_FREE char *path = fl_path_join(fl_project_root(driver->context->project), fl_names_at(&ran->files, file));
+	FL_SCOPED(fl_buf) text = {0};
+	if (!read_source(driver, path, &text))
+		return;
+	fl_span rest = fl_buf_span(&text), line;
+	for (struct ran_line wanted = {file, 1}; fl_span_next_line(&rest, &line); wanted.line++) {
+		/* Every stage runs the file's definitions and imports. */
+		if (bsearch(&wanted, ran->lines.items, ran->lines.count, sizeof(wanted), compare_ran) &&
+		    !fl_pattern_match(FL_PATTERN("^\\s*(?:(?:async )?def |class |import |from \\S+ import |@|\"\"\")"), line, NULL, 0))
+			add_line(driver, index, path, wanted.line, line);
+	}
+}
+
+static bool is_python(const fl_driver *driver, size_t index, fl_span source)
+{
+	const char *command = fl_pipeline_get(&driver->stages->pipeline, driver->stages->all.items[index].name, "run");
+	if (!command || fl_driver_is_program(driver) || (index && !fl_stage_has_run(&driver->stages->all.items[index - 1])))
+		return false;
+	return fl_pattern_match(FL_PATTERN("python|\\.py\\b"), fl_span_of(command), NULL, 0) ||
+	       fl_pattern_match(FL_PATTERN("^#!.*python"), source, NULL, 0);
+}
+
+fl_error *fl_driver_find_source(fl_driver *driver, size_t stage, bool trace)
+{
+	fl_stages *stages = driver->stages;
+	fl_stages_clear_source(stages);
+	FL_SCOPED(fl_strings) candidates = {0};
+	list_candidates(driver, stages->all.items[stage].name, &candidates);
+	FL_SCOPED(fl_buf) text = {0};
+	size_t found = 0;
+	for (; found < candidates.count && !read_source(driver, candidates.items[found], &text); found++)
+		fl_buf_resize(&text, 0);
+	FL_SCOPED(ran_lines) ran = {0};
+	if (trace && is_python(driver, stage, fl_buf_span(&text)))
+		FL_TRY(run_traced(&ran, driver, stage));
+	for (size_t file = 0; file < ran.files.count; file++)
+		add_traced(driver, stage, &ran, file);
+	stages->source.traced = stages->source.lines.count;
+	if (!stages->source.traced && found < candidates.count)
+		add_by_reading(driver, stage, candidates.items[found], fl_buf_span(&text));
+	return NULL;
+}

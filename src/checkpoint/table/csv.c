@@ -1,0 +1,217 @@
+/*
+ * CSV rows. This is the comparison's hot path, and libcsv's copy and callback for every field took longer than all the
+ * rest of it, so fields are spans of the block wherever they need no unquoting.
+ */
+#include "formats.h"
+
+enum record { RECORD_READ, RECORD_UNFINISHED, RECORD_MALFORMED };
+
+static inline void add_field(fl_table *table, const char *start, const char *end)
+{
+	FL_PUSH(table->fields, (struct cell){start, (uint32_t)(end - start), end > start ? CELL_FIELD : CELL_ABSENT});
+}
+
+static void split_plain(fl_table *table, fl_span line)
+{
+	const struct dialect *dialect = &table->boundary->dialect;
+	const char separator = dialect->separator;
+	const char *start = line.data, *end = line.data + line.size;
+	for (const char *at = start; at < end; at++) {
+		if (*at == separator) {
+			add_field(table, start, at);
+			start = at + 1 + (dialect->spaced && at + 1 < end && at[1] == ' ');
+		}
+	}
+	add_field(table, start, end);
+}
+
+/* Undoes doubled quotes, and CRLF inside the field. */
+static void add_unquoted(fl_table *table, const char *start, const char *end)
+{
+	size_t size = (size_t)(end - start);
+	if (!memchr(start, '"', size) && !memchr(start, '\n', size)) {
+		add_field(table, start, end);
+		return;
+	}
+	char *copy = fl_table_scratch(table, size), *to = copy;
+	for (const char *at = start; at < end; at++) {
+		if (*at == '"' || (*at == '\r' && at[1] == '\n'))
+			at++;
+		table->lines_read += *at == '\n';
+		*to++ = *at;
+	}
+	add_field(table, copy, to);
+}
+
+static const char *closing_quote(const char *at, const char *end)
+{
+	while ((at = memchr(at, '"', (size_t)(end - at))) && at + 1 < end && at[1] == '"')
+		at += 2;
+	return at;
+}
+
+/* Steps over a field without quotes. One inside it, as in 5" disk, is text. */
+static const char *read_bare(fl_table *table, const char *at, const char *end)
+{
+	const char *start = at;
+	while (at < end && *at != table->boundary->dialect.separator && *at != '\n')
+		at++;
+	add_field(table, start, at - (at > start && at[-1] == '\r' && (at == end || *at == '\n')));
+	return at;
+}
+
+static enum record split_quoted(fl_table *table)
+{
+	const struct dialect *dialect = &table->boundary->dialect;
+	const char *at = table->rest.data, *end = at + table->rest.size;
+	for (;; at += 1 + (dialect->spaced && at + 1 < end && at[1] == ' ')) {
+		if (at < end && *at == '"') {
+			const char *close = closing_quote(at + 1, end);
+			if (!close)
+				return RECORD_UNFINISHED;
+			add_unquoted(table, at + 1, close);
+			for (at = close + 1; at < end && (*at == '\r' || *at == ' ');)
+				at++;
+		} else {
+			at = read_bare(table, at, end);
+		}
+		if (at == end || *at == '\n')
+			break;
+		if (*at != dialect->separator)
+			return RECORD_MALFORMED;
+	}
+	table->rest = fl_span_from(table->rest, (size_t)(at - table->rest.data) + 1);
+	return RECORD_READ;
+}
+
+static bool read_quoted(fl_table *table)
+{
+	for (enum record record; (record = split_quoted(table)) != RECORD_READ;) {
+		if (record == RECORD_MALFORMED)
+			return fl_table_fail(table, FL_EINPUT, table->line,
+			                     "text follows the closing quote of field %zu; a quote inside a field must be doubled",
+			                     table->fields.count);
+		if (table->rest.size > TABLE_RECORD_LIMIT || !fl_table_refill(table))
+			return fl_table_fail(table, FL_EINPUT, table->line,
+			                     "the quote that opens field %zu is never closed; close it, or double it if it is text",
+			                     table->fields.count + 1);
+		table->fields.count = 0;
+		table->lines_read = table->line;
+	}
+	return true;
+}
+
+/* Spreadsheets write rows of bare separators where cells were once used. */
+static inline bool is_blank(fl_span line, char separator)
+{
+	for (size_t i = 0; i < line.size; i++) {
+		if (line.data[i] != separator && line.data[i] != ' ' && line.data[i] != '\x1a')
+			return false;
+	}
+	return true;
+}
+
+static bool read_record(fl_table *table, bool skip)
+{
+	table->fields.count = 0;
+	while (table->rest.size || fl_table_refill(table)) {
+		const char *feed = memchr(table->rest.data, '\n', table->rest.size);
+		fl_span line = {table->rest.data, feed ? (size_t)(feed - table->rest.data) : table->rest.size};
+		table->line = ++table->lines_read;
+		if (table->has_quotes && memchr(line.data, '"', line.size))
+			return read_quoted(table);
+		table->rest = fl_span_from(table->rest, line.size + 1);
+		while (line.size && line.data[line.size - 1] == '\r')
+			line.size--;
+		if (is_blank(line, table->boundary->dialect.separator))
+			continue;
+		if (!skip)
+			split_plain(table, line);
+		return true;
+	}
+	return false;
+}
+
+static bool add_column(fl_table *table, fl_span name)
+{
+	FL_SCOPED(fl_buf) distinct = {0};
+	fl_buf_add(&distinct, name);
+	if (!name.size)
+		fl_buf_printf(&distinct, "column%zu", table->header_size + 1);
+	while (fl_names_find(&table->names, fl_buf_span(&distinct)) != FL_NONE)
+		fl_buf_printf(&distinct, "#%zu", table->header_size + 1);
+	if (fl_table_slot(table, fl_buf_span(&distinct)) == FL_NONE)
+		return false;
+	table->header_size++;
+	return true;
+}
+
+bool fl_csv_start(fl_table *table)
+{
+	const struct dialect *dialect = &table->boundary->dialect;
+	for (fl_span line; table->lines_read < dialect->preamble; table->lines_read++) {
+		if (!table->rest.size && !fl_table_refill(table))
+			return false;
+		fl_span_next_line(&table->rest, &line);
+		table->has_surroundings = true;
+	}
+	if (!dialect->has_header || !read_record(table, false))
+		return !table->error;
+	while (table->fields.count > 1 && table->fields.items[table->fields.count - 1].type == CELL_ABSENT)
+		table->fields.count--;
+	FL_EACH (field, table->fields) {
+		if (!add_column(table, fl_span_trim(fl_cell_span(*field))))
+			return false;
+	}
+	return true;
+}
+
+/* A comma that was not quoted shifts a row's fields. That is a difference to show, not a reason to give up. */
+static bool put_surplus(fl_table *table)
+{
+	size_t size = 0;
+	for (size_t i = table->header_size; i < table->fields.count; i++)
+		size += table->fields.items[i].size + 1;
+	char *joined = fl_table_scratch(table, size), *to = joined;
+	for (size_t i = table->header_size; i < table->fields.count; i++) {
+		memcpy(to, table->fields.items[i].data, table->fields.items[i].size);
+		to += table->fields.items[i].size;
+		*to++ = ',';
+	}
+	size_t slot = fl_table_slot(table, FL_SPAN(SURPLUS_COLUMN));
+	if (slot == FL_NONE)
+		return false;
+	fl_table_put(table, slot, (struct cell){joined, (uint32_t)size - 1, CELL_VERBATIM});
+	return true;
+}
+
+static bool fit_to_header(fl_table *table)
+{
+	while (table->fields.count > table->header_size && table->fields.items[table->fields.count - 1].type == CELL_ABSENT)
+		table->fields.count--;
+	if (!table->boundary->dialect.has_header) {
+		while (table->header_size < table->fields.count) {
+			if (!add_column(table, FL_SPAN("")))
+				return false;
+		}
+		return true;
+	}
+	if (table->fields.count != table->header_size && !table->ragged_line)
+		table->ragged_line = table->line;
+	return table->fields.count <= table->header_size || put_surplus(table);
+}
+
+bool fl_csv_next(fl_table *table, bool skip)
+{
+	if (!read_record(table, skip))
+		return false;
+	if (skip)
+		return true;
+	if (table->fields.count != table->header_size && !fit_to_header(table))
+		return false;
+	bool respelled = table->boundary->dialect.decimal_comma || table->boundary->read_dates;
+	size_t count = FL_MIN(table->fields.count, table->header_size);
+	for (size_t i = 0; i < count; i++)
+		fl_table_put(table, i, respelled ? fl_cell_respell(table, table->fields.items[i]) : table->fields.items[i]);
+	return true;
+}

@@ -1,0 +1,43 @@
+/* What the table gives its formats' readers, and what each of them provides. */
+#pragma once
+
+#include "table.h"
+
+/* Appends the next block to what is unread. False at the end, or on an error. */
+bool fl_table_refill(fl_table *table);
+/* Makes a whole text UTF-8, as fl_table_refill does for a block. */
+void fl_table_recode(fl_buf *text);
+/* The next line that is not blank. */
+bool fl_table_next_line(fl_table *table, fl_span *line);
+/* Room that lasts until the next row. */
+FL_NONNULL_RESULT char *fl_table_scratch(fl_table *table, size_t size);
+/* The index in `slots` of a column, which is added if it is new. FL_NONE, with the error set, past the limit. */
+size_t fl_table_slot(fl_table *table, fl_span name);
+/* Sets the table's error, and returns false. */
+FL_PRINTF(4, 5) bool fl_table_fail(fl_table *table, enum fl_error_code code, size_t line, const char *format, ...);
+
+static inline void fl_table_put(fl_table *table, size_t slot, struct cell cell)
+{
+	struct column_slot column = table->slots.items[slot];
+	if (column.ignored)
+		return;
+	if (column.verbatim && cell.type != CELL_ABSENT)
+		cell.type = CELL_VERBATIM;
+	table->cells[column.number] = cell;
+}
+
+/* Each `next` fills in the cells unless `skip` is set. */
+bool fl_csv_start(fl_table *table);
+bool fl_csv_next(fl_table *table, bool skip);
+bool fl_text_rows_next(fl_table *table, bool skip);
+bool fl_json_rows_start(fl_table *table);
+bool fl_json_rows_next(fl_table *table, bool skip);
+void fl_json_rows_free(struct json_rows *json);
+
+/* Whether a text, of which `start` is all or the first lines, is FORMAT_JSON or FORMAT_JSON_LINES; else FORMAT_DETECT. */
+enum table_format fl_json_rows_detect(fl_span start);
+
+/* A spreadsheet's spelling of a cell, rewritten as programs write it; or the cell as it is. */
+struct cell fl_cell_respell(fl_table *table, struct cell cell);
+/* Reads 1/2/2024, 01.02.2024 or 2024/02/01 as its three numbers, and leaves in `text` what follows them. */
+bool fl_local_date(fl_span *text, unsigned parts[3]);

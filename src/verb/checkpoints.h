@@ -1,0 +1,12 @@
+/* Where `checkpoints` gets its search from. */
+#pragma once
+
+#include "faultline/checkpoint.h"
+#include "faultline/verb.h"
+
+/* Whether the call says anything of a pipeline, and so starts a search and does not go on with the case's. */
+bool fl_checkpoints_names_pipeline(const fl_call *call);
+/* A new search, from the call's file and flags. */
+FL_MUST_USE fl_error *fl_checkpoints_start(fl_stages **out, const fl_call *call);
+/* A copy of the case's search; with --again, a new one on the same pipeline. */
+FL_MUST_USE fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call);

@@ -1,0 +1,135 @@
+/* The pipeline that `checkpoints` works on: a pipeline.ini with the flags laid over it, or the case's. */
+#include "checkpoints.h"
+
+#define DEFAULT_FILE "pipeline.ini"
+
+/* The flags that are settings of the same name. */
+static const char *const setting_flags[] = {
+	"stages", "run",    "input", "output", "expect",  "good",      "intended",           "trials",  "pin",
+	"key",    "ignore", "text",  "format", "measure", "tolerance", "absolute-tolerance", "ordered", "unpinned",
+	"time-limit", "header",
+};
+
+static bool is_setting(const char *flag)
+{
+	for (size_t i = 0; i < FL_COUNT(setting_flags); i++) {
+		if (fl_str_equal(setting_flags[i], flag))
+			return true;
+	}
+	return false;
+}
+
+bool fl_checkpoints_names_pipeline(const fl_call *call)
+{
+	FL_EACH (given, call->given) {
+		if (is_setting(given->option->name))
+			return true;
+	}
+	return call->operands.count || call->command.count || fl_call_has(call, "record") || fl_call_has(call, "compare");
+}
+
+/* A file's paths start at its own folder, and a flag's at the current one. */
+static void add_flags(fl_ini *pipeline, const fl_call *call, bool has_file)
+{
+	if (fl_call_has(call, "expect"))
+		fl_pipeline_set(pipeline, "good", "");
+	FL_EACH (given, call->given) {
+		if (!is_setting(given->option->name))
+			continue;
+		bool is_moved = has_file && given->option->flags & FL_OPTION_PATH;
+		FL_AUTO_FREE char *absolute = is_moved ? fl_path_absolute(given->value) : NULL;
+		fl_pipeline_set(pipeline, given->option->name, absolute ? absolute : given->value ? given->value : "yes");
+	}
+	if (call->command.count) {
+		FL_AUTO_FREE char *line = fl_shell_join(fl_strings_argv(&call->command));
+		fl_pipeline_set(pipeline, "program", line);
+	}
+}
+
+static fl_error *add_compared_files(fl_ini *pipeline, const fl_call *call)
+{
+	if (call->operands.count != 2)
+		return fl_error_new(FL_EUSAGE, "--compare takes two files: the intended one, then the observed one");
+	FL_EACH (path, call->operands) {
+		if (!fl_path_is_file(*path))
+			return fl_error_new(FL_EINPUT, "%s %s", *path,
+			                    fl_path_exists(*path) ? "is not a regular file; save it first, since it is read more than once"
+			                                          : "does not exist");
+	}
+	FL_SCOPED(fl_buf) name = {0};
+	fl_buf_add_safe(&name, fl_span_head(fl_span_of(fl_path_name(call->operands.items[1])), 40), 0);
+	for (char *at = name.data; (at = strpbrk(at, ",$\t"));)
+		*at = '_';
+	fl_pipeline_set(pipeline, "stages", name.data);
+	fl_pipeline_set(pipeline, "intended", call->operands.items[0]);
+	fl_pipeline_set(pipeline, "output", call->operands.items[1]);
+	return NULL;
+}
+
+static fl_error *find_file(char **out, const fl_call *call)
+{
+	if (call->operands.count > 1)
+		return fl_error_new(FL_EUSAGE, "checkpoints takes one pipeline file; to compare two tables, add --compare");
+	if (call->operands.count) {
+		const char *given = call->operands.items[0];
+		*out = fl_path_is_folder(given) ? fl_path_join(given, DEFAULT_FILE) : fl_strdup(given);
+		return NULL;
+	}
+	bool has_stages = fl_call_has(call, "run") || fl_call_has(call, "output") || call->command.count;
+	if (!has_stages && !fl_path_exists(DEFAULT_FILE))
+		return fl_error_new(FL_EUSAGE, "there is no " DEFAULT_FILE " here; name a pipeline's file, or give "
+		                               "--stages A,B --run 'CMD {stage}' --input FILE");
+	*out = has_stages ? NULL : fl_strdup(DEFAULT_FILE);
+	return NULL;
+}
+
+fl_error *fl_checkpoints_start(fl_stages **out, const fl_call *call)
+{
+	if (fl_call_has(call, "expect") && (fl_call_has(call, "good") || fl_call_has(call, "record")))
+		return fl_error_new(FL_EUSAGE, "--expect compares with a file, so it does not go with --good or --record");
+	FL_SCOPED(fl_ini) pipeline = {0};
+	FL_AUTO_FREE char *file = NULL;
+	FL_TRY(fl_call_has(call, "compare") ? add_compared_files(&pipeline, call) : find_file(&file, call));
+	if (file)
+		FL_TRY(fl_ini_read(&pipeline, file));
+	add_flags(&pipeline, call, file);
+	FL_AUTO_FREE char *parent = file ? fl_path_parent(file) : NULL;
+	FL_AUTO_FREE char *folder = fl_path_absolute(parent ? parent : ".");
+	return fl_stages_new(out, &pipeline, folder);
+}
+
+/* The pipeline's file is read again, since the fix may be in it. */
+static fl_error *start_again(fl_stages **out, const fl_stages *last)
+{
+	FL_SCOPED(fl_ini) pipeline = {0};
+	const char *file = last->pipeline.entries.count ? last->pipeline.entries.items[0].file : NULL;
+	FL_AUTO_FREE char *path = file ? fl_path_join(last->folder, fl_path_name(file)) : NULL;
+	if (path)
+		FL_TRY(fl_ini_read(&pipeline, path));
+	FL_EACH (entry, last->pipeline.entries) {
+		if (!entry->file)
+			fl_pipeline_set(&pipeline, entry->key, entry->value);
+	}
+	if (last->recorded) {
+		fl_pipeline_set(&pipeline, "good", "");
+		fl_pipeline_set(&pipeline, "expect", last->recorded);
+	}
+	FL_TRY(fl_stages_new(out, &pipeline, last->folder));
+	(*out)->bisect = last->bisect;
+	return NULL;
+}
+
+fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call)
+{
+	fl_call_continue_case(call, FL_KIND_BIT(FL_STAGES));
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_STAGES);
+	const fl_stages *last = fl_evidence_data(evidence);
+	if (!last)
+		return fl_error_new(FL_EUSAGE, "the case has no checkpoints to go on with; name the pipeline too, as in "
+		                               "`faultline checkpoints " DEFAULT_FILE " --step`");
+	if (last->recorded || fl_call_has(call, "again"))
+		return start_again(out, last);
+	*out = fl_stages_copy(last);
+	(*out)->running = FL_NONE;
+	return NULL;
+}
