@@ -43,10 +43,10 @@ void fl_finding_add_rows(const fl_finding *finding, size_t limit, fl_buf *out);
 
 struct fl_stage {
 	char *name;
-	char *intended;       /* what is known of that before any probe, or NULL */
-	char *noise;          /* what differs between good runs, in words, or NULL */
-	char *output;         /* the file that holds its boundary, once it has run */
-	char *errors;         /* what it wrote to standard error, if it failed */
+	char *intended;         /* what is known of that before any probe, or NULL */
+	char *noise;            /* what differs between good runs, in words, or NULL */
+	char *output;           /* the file that holds its boundary, once it has run */
+	char *errors;           /* what it wrote to standard error, if it failed */
 	int64_t started, ended; /* nanoseconds since 1970, or 0 */
 	bool probed;
 	fl_finding finding;

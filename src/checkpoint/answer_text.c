@@ -129,8 +129,9 @@ static void add_unstated(const fl_stages *stages, size_t first, fl_strings *out)
 	while (start > 0 && stages->all.items[start - 1].probed && !fl_stage_own_verdict(&stages->all.items[start - 1]))
 		start--;
 	if (start < first)
-		fl_strings_take(out, fl_format("Nothing is stated for the boundaries from %s on, so the error may be as old as that.",
-		                               stages->all.items[start].name));
+		fl_strings_take(
+			out, fl_format("Nothing is stated for the boundaries from %s on, so the error may be as old as that.",
+		                   stages->all.items[start].name));
 }
 
 void fl_stages_remarks(const fl_stages *stages, fl_strings *out)
@@ -239,7 +240,8 @@ void fl_stages_add_details(const fl_stages *stages, size_t stage, fl_buf *out)
 
 void fl_stages_add_source(const fl_stages *stages, fl_buf *out)
 {
-	fl_buf_printf(out, stages->source.traced ? "The lines that %s ran" : "The source of %s", stages->all.items[stages->source.stage].name);
+	fl_buf_printf(out, stages->source.traced ? "The lines that %s ran" : "The source of %s",
+	              stages->all.items[stages->source.stage].name);
 	fl_buf_puts(out, "; * marks those that name the explanation's column or value:\n");
 	int width = 0;
 	FL_EACH (line, stages->source.lines)

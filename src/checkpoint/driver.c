@@ -15,8 +15,9 @@ fl_error *fl_driver_new(fl_driver **out, fl_stages *stages, const struct fl_pipe
 	driver->input = fl_pipeline_path(&stages->pipeline, stages->folder, NULL, "input");
 	if (driver->input && !fl_path_is_file(driver->input))
 		return fl_entry_blame(fl_error_new(FL_EINPUT, "%s %s", fl_pipeline_get(&stages->pipeline, NULL, "input"),
-		                                   fl_path_exists(driver->input) ? "is not a regular file, which an input must be to be read twice"
-		                                                                 : "does not exist"),
+		                                   fl_path_exists(driver->input)
+		                                       ? "is not a regular file, which an input must be to be read twice"
+		                                       : "does not exist"),
 		                      fl_ini_find(&stages->pipeline, PIPELINE_SECTION, "input"));
 	fl_pins_add_env(&stages->pipeline, &driver->env);
 	*out = FL_TAKE(driver);
@@ -45,7 +46,8 @@ fl_error *fl_driver_runner(fl_driver *driver, const char *label, struct runner *
 		FL_TRY(fl_driver_open_workspace(driver));
 		*into = fl_path_join(driver->workspace, label);
 	}
-	*out = (struct runner){driver->task, &driver->stages->pipeline, driver->stages->folder, fl_strings_argv(&driver->env), *into};
+	*out = (struct runner){driver->task, &driver->stages->pipeline, driver->stages->folder,
+	                       fl_strings_argv(&driver->env), *into};
 	return NULL;
 }
 
@@ -71,10 +73,14 @@ fl_error *fl_driver_check_stages(const fl_driver *driver)
 	if (fl_driver_is_program(driver))
 		return NULL;
 	if (!driver->stages->all.count)
-		return fl_error_new(FL_EUSAGE, "the pipeline has no stages; list them with --stages, or as [stage NAME] sections");
+		return fl_error_new(FL_EUSAGE,
+		                    "the pipeline has no stages; list them with --stages, or as [stage NAME] sections");
 	FL_EACH (stage, driver->stages->all) {
 		if (!fl_pipeline_get(pipeline, stage->name, "run") && !fl_pipeline_get(pipeline, stage->name, "output"))
-			return fl_error_new(FL_EUSAGE, "the stage %s has neither a command nor a file; give it `run` (--run) or `output` (--output)", stage->name);
+			return fl_error_new(
+				FL_EUSAGE,
+				"the stage %s has neither a command nor a file; give it `run` (--run) or `output` (--output)",
+				stage->name);
 	}
 	return NULL;
 }
@@ -121,8 +127,8 @@ static fl_error *adopt_expected_stages(fl_driver *driver)
 		else if (is_recording)
 			fl_task_note(driver->task, "%s also has the stage %s, which is not in this run.", expectation->name, name);
 		else
-			return fl_error_new(FL_EINPUT, "%s:%zu: the pipeline has no stage %s; check its spelling", expectation->name,
-			                    fl_expectation_line(expectation, name), name);
+			return fl_error_new(FL_EINPUT, "%s:%zu: the pipeline has no stage %s; check its spelling",
+			                    expectation->name, fl_expectation_line(expectation, name), name);
 	}
 	return NULL;
 }
@@ -134,7 +140,8 @@ static void describe_intents(fl_driver *driver)
 		free(stage->intended);
 		free(stage->noise);
 		stage->intended = fl_driver_describe_intent(driver, i);
-		stage->noise = fl_noise_describe(json_object_get(json_object_get(driver->expectation.document, stage->name), "noise"));
+		stage->noise =
+			fl_noise_describe(json_object_get(json_object_get(driver->expectation.document, stage->name), "noise"));
 	}
 }
 
@@ -194,8 +201,10 @@ fl_error *fl_driver_prepare(fl_driver *driver)
 	FL_TRY(fl_driver_check_stages(driver));
 	describe_intents(driver);
 	const json_t *recording = json_object_get(driver->expectation.document, RECORDING_MEMBER);
-	if (recording && fl_json_get_int(recording, "trials") < 2 && fl_pipeline_get(&driver->stages->pipeline, NULL, "trials"))
-		fl_task_note(driver->task, "%s was recorded without --trials, so it does not say what is noise.", driver->expectation.name);
+	if (recording && fl_json_get_int(recording, "trials") < 2 &&
+	    fl_pipeline_get(&driver->stages->pipeline, NULL, "trials"))
+		fl_task_note(driver->task, "%s was recorded without --trials, so it does not say what is noise.",
+		             driver->expectation.name);
 	bool is_new = !driver->stages->all.count || !fl_stage_has_run(driver->stages->all.items);
 	return fl_driver_is_program(driver) && is_new ? fl_driver_run_program(driver) : NULL;
 }

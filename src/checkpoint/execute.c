@@ -21,7 +21,8 @@ void stage_run_free(stage_run *run)
 /* Python's last line names the exception; Node's and the JVM's are far from it. */
 static fl_span last_words(fl_span errors)
 {
-	const fl_pattern *cause = FL_PATTERN("^(?:Caused by: |Exception in thread \"[^\"]*\" )?(\\S*(?:Error|Exception|panic)\\b.*)");
+	const fl_pattern *cause =
+		FL_PATTERN("^(?:Caused by: |Exception in thread \"[^\"]*\" )?(\\S*(?:Error|Exception|panic)\\b.*)");
 	fl_span last = {0}, named = {0}, groups[2];
 	for (fl_span line; fl_span_next_line(&errors, &line);) {
 		if (fl_span_trim(line).size)
@@ -35,13 +36,16 @@ static fl_span last_words(fl_span errors)
 static void describe_failure(stage_run *run, const fl_outcome *outcome, double time_limit)
 {
 	/* A shell reports its command's signal as 128 and the number. */
-	int signal = outcome->signal ? outcome->signal : outcome->status > 128 && outcome->status < 160 ? outcome->status - 128 : 0;
+	int signal = outcome->signal                                  ? outcome->signal
+	             : outcome->status > 128 && outcome->status < 160 ? outcome->status - 128
+	                                                              : 0;
 	fl_buf text = {0};
 	if (outcome->timed_out) {
 		run->status = fl_strdup("timed out");
 		fl_buf_printf(&text, "did not end within %g s", time_limit);
 	} else {
-		run->status = signal ? fl_format("signal %d (%s)", signal, strsignal(signal)) : fl_format("exit status %d", outcome->status);
+		run->status = signal ? fl_format("signal %d (%s)", signal, strsignal(signal))
+		                     : fl_format("exit status %d", outcome->status);
 		fl_buf_printf(&text, "failed with %s", run->status);
 	}
 	FL_SCOPED(fl_buf) errors = {0};
@@ -85,8 +89,8 @@ fl_error *fl_keep_boundary(char **out, const struct runner *runner, size_t index
 static bool is_untouched(const char *path, const struct stat *before)
 {
 	struct stat after;
-	return stat(path, &after) == 0 && after.st_ino == before->st_ino && after.st_ctim.tv_sec == before->st_ctim.tv_sec &&
-	       after.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
+	return stat(path, &after) == 0 && after.st_ino == before->st_ino &&
+	       after.st_ctim.tv_sec == before->st_ctim.tv_sec && after.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
 }
 
 static void set_missing(stage_run *run, const char *name)
@@ -112,8 +116,8 @@ static fl_error *run_to_named_file(stage_run *run, const struct runner *runner, 
 	if (run->failure)
 		return NULL;
 	if (existed && is_untouched(path, &before))
-		fl_task_note(runner->task, "%s did not rewrite %s, so its boundary is what an earlier run left there.", run->stage,
-		             shown_name(runner, path));
+		fl_task_note(runner->task, "%s did not rewrite %s, so its boundary is what an earlier run left there.",
+		             run->stage, shown_name(runner, path));
 	return fl_keep_boundary(&run->output, runner, index, path);
 }
 

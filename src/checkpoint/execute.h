@@ -28,8 +28,8 @@ void stage_run_free(stage_run *run);
 FL_MUST_USE fl_error *fl_run_stage(stage_run *out, const struct runner *runner, const char *stage, size_t index,
                                    const char *input);
 /* Runs a shell line; if it fails, says how in `run`. `output` may be NULL. */
-FL_MUST_USE fl_error *fl_run_stage_line(stage_run *run, const struct runner *runner, const char *line, const char *input,
-                                        const char *output);
+FL_MUST_USE fl_error *fl_run_stage_line(stage_run *run, const struct runner *runner, const char *line,
+                                        const char *input, const char *output);
 /* Copies a file that the next run may overwrite into the runner's folder, keeping its extension. */
 FL_MUST_USE fl_error *fl_keep_boundary(char **out, const struct runner *runner, size_t index, const char *path);
 

@@ -42,7 +42,9 @@ size_t fl_expectation_line(const fl_expectation *expectation, const char *stage)
 
 static fl_error *blame(const struct reading *reading, fl_error *error)
 {
-	return error ? fl_error_wrap(error, "%s:%zu", reading->out->name, line_of(reading->out, reading->stage, reading->key)) : NULL;
+	return error
+	           ? fl_error_wrap(error, "%s:%zu", reading->out->name, line_of(reading->out, reading->stage, reading->key))
+	           : NULL;
 }
 
 /* A JSON value as the settings spell it: a list with commas, [0, 10] as 0..10. */
@@ -67,7 +69,8 @@ static fl_error *add_typed(struct reading *reading, const char *column, const js
 		fl_buf_printf(&text, "%s ", column);
 	add_setting(&text, value, column || fl_str_equal(reading->key, "rows") ? ".." : ", ");
 	FL_AUTO_FREE char *section = fl_format("stage %s", reading->stage);
-	struct fl_ini_entry entry = {section, reading->key, fl_buf_str(&text), reading->out->name, line_of(reading->out, reading->stage, reading->key)};
+	struct fl_ini_entry entry = {section, reading->key, fl_buf_str(&text), reading->out->name,
+	                             line_of(reading->out, reading->stage, reading->key)};
 	FL_SCOPED(fl_intent) intent = {0};
 	FL_TRY(fl_intent_parse(&intent, &entry));
 	fl_pipeline_add(&reading->out->typed, entry);
@@ -82,7 +85,9 @@ static fl_error *read_member(struct reading *reading, json_t *value)
 	if (fl_str_equal(key, "noise"))
 		return json_is_object(value) ? NULL : fl_error_new(FL_EINPUT, "\"noise\" must be an object; record again");
 	if (!fl_is_relation_key(key) || fl_str_equal(key, "check"))
-		return fl_error_new(FL_EINPUT, "a stage has no \"%s\" here; it takes rows, sum, range, unique, not-null, columns and file", key);
+		return fl_error_new(FL_EINPUT,
+		                    "a stage has no \"%s\" here; it takes rows, sum, range, unique, not-null, columns and file",
+		                    key);
 	if (!fl_str_equal(key, "sum") && !fl_str_equal(key, "range"))
 		return add_typed(reading, NULL, value);
 	if (!json_is_object(value))
@@ -100,8 +105,10 @@ static fl_error *check_version(const json_t *recording)
 	if (version == RECORDING_VERSION)
 		return NULL;
 	if (version > RECORDING_VERSION)
-		return fl_error_new(FL_EINPUT, "this recording has format version %lld, and this faultline reads %d; upgrade it, or record again",
-		                    (long long)version, RECORDING_VERSION);
+		return fl_error_new(
+			FL_EINPUT,
+			"this recording has format version %lld, and this faultline reads %d; upgrade it, or record again",
+			(long long)version, RECORDING_VERSION);
 	return fl_error_new(FL_EINPUT, "this recording has no format version; record again");
 }
 
@@ -125,11 +132,14 @@ fl_error *fl_expectation_read(fl_expectation *out, fl_task *task, const char *pa
 		return fl_error_new(FL_EINPUT, "%s does not exist; make it from a good run with --record %s", name, name);
 	FL_TRY(fl_text_read(task, path, EXPECTATION_LIMIT, &out->text));
 	json_error_t problem;
-	out->document = json_loadb(fl_buf_str(&out->text), out->text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+	out->document =
+		json_loadb(fl_buf_str(&out->text), out->text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
 	if (!out->document)
-		return fl_error_new(FL_EINPUT, "%s:%d: this is not valid JSON: %s", name, FL_MAX(problem.line, 1), problem.text);
+		return fl_error_new(FL_EINPUT, "%s:%d: this is not valid JSON: %s", name, FL_MAX(problem.line, 1),
+		                    problem.text);
 	if (!json_is_object(out->document))
-		return fl_error_new(FL_EINPUT, "%s:1: an expectation is an object of stages, such as {\"clean\": {\"rows\": 3842}}", name);
+		return fl_error_new(FL_EINPUT,
+		                    "%s:1: an expectation is an object of stages, such as {\"clean\": {\"rows\": 3842}}", name);
 	if (json_object_size(out->document) > FL_STAGE_LIMIT + 1)
 		return fl_error_new(FL_ELIMIT, "%s:1: there are more than %zu stages", name, FL_STAGE_LIMIT);
 	struct reading reading = {.out = out};

@@ -32,7 +32,8 @@ static fl_error *run_once(good_run *out, fl_driver *driver, const struct runner 
 	for (size_t i = 0; i < driver->stages->all.count; i++) {
 		fl_driver_show(driver, i, "Recording");
 		FL_SCOPED(stage_run) run = {0};
-		FL_TRY(fl_run_stage(&run, runner, driver->stages->all.items[i].name, i, i ? out->items[i - 1].path : driver->input));
+		FL_TRY(fl_run_stage(&run, runner, driver->stages->all.items[i].name, i,
+		                    i ? out->items[i - 1].path : driver->input));
 		FL_TRY(add_boundary(out, &run));
 	}
 	return NULL;
@@ -69,7 +70,8 @@ static fl_error *learn_noise(good_run *first, const good_run *later, const fl_dr
 		fl_pipeline_rules(&driver->stages->pipeline, boundary->stage, &rules);
 		if (!boundary->noise)
 			boundary->noise = json_object();
-		FL_TRY(fl_noise_learn(boundary->noise, driver->task, &rules, file_of(driver, boundary), file_of(driver, &later->items[i])));
+		FL_TRY(fl_noise_learn(boundary->noise, driver->task, &rules, file_of(driver, boundary),
+		                      file_of(driver, &later->items[i])));
 	}
 	return NULL;
 }
@@ -111,7 +113,8 @@ static fl_error *run_trials(good_run *first, fl_driver *driver, const struct run
 	return NULL;
 }
 
-static fl_error *record(good_run *run, fl_driver *driver, const char *path, const struct runner *place, const char *commit)
+static fl_error *record(good_run *run, fl_driver *driver, const char *path, const struct runner *place,
+                        const char *commit)
 {
 	const fl_stages *stages = driver->stages;
 	json_auto_t *pins = NULL;
@@ -160,7 +163,8 @@ fl_error *fl_driver_record(fl_driver *driver, const char *path)
 	if (!revision)
 		fl_error_free(resolve(&head, driver, "HEAD"));
 	FL_SCOPED(good_run) run = {0};
-	FL_TRY(fl_error_wrap(revision ? record_in_checkout(&run, driver, revision, path) : record(&run, driver, path, NULL, head.hex),
+	FL_TRY(fl_error_wrap(revision ? record_in_checkout(&run, driver, revision, path)
+	                              : record(&run, driver, path, NULL, head.hex),
 	                     fl_path_exists(path) ? "%s is left as it was" : "%s is not recorded", path));
 	FL_EACH (boundary, run) {
 		size_t index = fl_stages_add(stages, boundary->stage);

@@ -3,7 +3,15 @@
 
 #include "compare/compare.h"
 
-enum relation_kind { RELATION_ROWS, RELATION_SUM, RELATION_RANGE, RELATION_UNIQUE, RELATION_NOT_NULL, RELATION_COLUMNS, RELATION_CHECK };
+enum relation_kind {
+	RELATION_ROWS,
+	RELATION_SUM,
+	RELATION_RANGE,
+	RELATION_UNIQUE,
+	RELATION_NOT_NULL,
+	RELATION_COLUMNS,
+	RELATION_CHECK
+};
 
 typedef struct fl_intent {
 	enum relation_kind kind;

@@ -59,7 +59,8 @@ static fl_error *find_bounds(const fl_intent *intent, intent_subject *subject, d
 	const fl_survey *input;
 	FL_TRY(fl_subject_survey(subject, false, &input));
 	if (intent->kind == RELATION_SUM && input->profile.rows && !column_named(input, intent->columns.items[1]).numbers)
-		return fl_entry_blame(fl_error_new(FL_EINPUT, "the input of %s has no numbers under %s; write `kept from COLUMN`",
+		return fl_entry_blame(fl_error_new(FL_EINPUT,
+		                                   "the input of %s has no numbers under %s; write `kept from COLUMN`",
 		                                   subject->stage, intent->columns.items[1]),
 		                      intent->entry);
 	double before = quantity_of(intent, input, false);
@@ -130,7 +131,8 @@ static fl_error *test_quantity(const fl_intent *intent, intent_subject *subject,
 
 static bool is_null(struct cell cell)
 {
-	return !cell.size || fl_pattern_match(FL_PATTERN("^(?:\\s+|null|NULL|None|NA|NaN|nan|\\\\N)$"), fl_cell_span(cell), NULL, 0);
+	return !cell.size ||
+	       fl_pattern_match(FL_PATTERN("^(?:\\s+|null|NULL|None|NA|NaN|nan|\\\\N)$"), fl_cell_span(cell), NULL, 0);
 }
 
 static bool cell_breaks(const fl_intent *intent, struct cell cell)
@@ -211,16 +213,23 @@ static fl_error *test_command(const fl_intent *intent, const intent_subject *sub
 		fl_fill_in(intent->entry->value, FL_ARGV("stage", subject->stage, "input", input, "output", output), true);
 	FL_SCOPED(fl_outcome) outcome = {0};
 	FL_TRY(fl_run(subject->task,
-	              &(struct fl_command){.argv = FL_ARGV("/bin/sh", "-c", line), .folder = subject->folder, .env = subject->env,
-	                                   .input_path = output, .merge_errors = true, .time_limit = subject->time_limit},
+	              &(struct fl_command){.argv = FL_ARGV("/bin/sh", "-c", line),
+	                                   .folder = subject->folder,
+	                                   .env = subject->env,
+	                                   .input_path = output,
+	                                   .merge_errors = true,
+	                                   .time_limit = subject->time_limit},
 	              &outcome));
 	fl_span said = fl_span_trim(fl_buf_span(&outcome.output));
 	said = fl_span_head(fl_span_from(said, fl_span_rfind(said, "\n") + 1), 300);
 	if (outcome.status == 126 || outcome.status == 127)
-		return fl_entry_blame(fl_error_new(FL_EUSAGE, "the check cannot be run: %.*s", FL_SPAN_ARG(said)), intent->entry);
+		return fl_entry_blame(fl_error_new(FL_EUSAGE, "the check cannot be run: %.*s", FL_SPAN_ARG(said)),
+		                      intent->entry);
 	if (outcome.status)
-		set_broken(finding, fl_format("fails its check `%s`%s%.*s", intent->entry->value, said.size ? ": " : "", FL_SPAN_ARG(said)),
-		           "exit status of the check", 0, outcome.status);
+		set_broken(
+			finding,
+			fl_format("fails its check `%s`%s%.*s", intent->entry->value, said.size ? ": " : "", FL_SPAN_ARG(said)),
+			"exit status of the check", 0, outcome.status);
 	return NULL;
 }
 

@@ -84,15 +84,18 @@ static fl_error *summarise(fl_finding *out, intent_subject *subject)
 	return NULL;
 }
 
-fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage, const char *input, const stage_run *run)
+fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage, const char *input,
+                          const stage_run *run)
 {
 	if (run->failure) {
-		*out = (fl_finding){.verdict = FL_STAGE_FAILED, .observed = fl_strdup(run->status), .text = fl_strdup(run->failure)};
+		*out = (fl_finding){
+			.verdict = FL_STAGE_FAILED, .observed = fl_strdup(run->status), .text = fl_strdup(run->failure)};
 		return NULL;
 	}
 	const fl_stages *stages = driver->stages;
 	const char *name = stages->all.items[stage].name;
-	FL_SCOPED(compare_rules) rules = {.noise = json_object_get(json_object_get(driver->expectation.document, name), "noise")};
+	FL_SCOPED(compare_rules) rules = {
+		.noise = json_object_get(json_object_get(driver->expectation.document, name), "noise")};
 	fl_pipeline_rules(&stages->pipeline, name, &rules);
 	FL_AUTO_FREE char *shown = name_for_messages(driver, stage, run->output);
 	FL_SCOPED(intent_subject) subject = {

@@ -40,7 +40,8 @@ fl_error *fl_pins_take(json_t **out, const fl_ini *pipeline, const char *folder)
 	const char *input = fl_pipeline_get(pipeline, NULL, "input");
 	if (input) {
 		FL_TRY(digest_of(folder, input, &digest));
-		json_object_set_new(taken, "input", json_pack("{so ss}", "name", fl_json_text(fl_path_name(input)), "sha256", digest.hex));
+		json_object_set_new(taken, "input",
+		                    json_pack("{so ss}", "name", fl_json_text(fl_path_name(input)), "sha256", digest.hex));
 	}
 	FL_SCOPED(fl_strings) pins = {0};
 	FL_SCOPED(fl_strings) env = {0};
@@ -106,6 +107,7 @@ fl_error *fl_pins_check(const fl_expectation *expectation, fl_task *task, const 
 		                    "%s since %s was recorded, so a difference would not show a fault. Put it back, record the "
 		                    "good version again with --record, use --good REV, or compare anyway with --unpinned",
 		                    changed.data, expectation->name);
-	fl_task_note(task, "%s since %s was recorded: a difference may not be the code's.", changed.data, expectation->name);
+	fl_task_note(task, "%s since %s was recorded: a difference may not be the code's.", changed.data,
+	             expectation->name);
 	return NULL;
 }

@@ -11,24 +11,24 @@ static const struct setting {
 	enum place place;
 	enum value_kind kind;
 } settings[] = {
-	{"stages", IN_PIPELINE, ANY_TEXT},   {"input", IN_PIPELINE, ANY_TEXT},   {"program", IN_PIPELINE, ANY_TEXT},
-	{"expect", IN_PIPELINE, ANY_TEXT},   {"good", IN_PIPELINE, ANY_TEXT},    {"pin", IN_PIPELINE, ANY_TEXT},
-	{"unpinned", IN_PIPELINE, YES_OR_NO}, {"trials", IN_PIPELINE, TRIALS},    {"run", ANYWHERE, ANY_TEXT},
-	{"output", ANYWHERE, ANY_TEXT},      {"intended", ANYWHERE, ANY_TEXT},   {"source", ANYWHERE, ANY_TEXT},
-	{"time-limit", ANYWHERE, DURATION},  {"format", ANYWHERE, FORMAT},       {"header", ANYWHERE, YES_OR_NO},
-	{"key", ANYWHERE, ANY_TEXT},         {"ignore", ANYWHERE, ANY_TEXT},     {"text", ANYWHERE, ANY_TEXT},
-	{"measure", ANYWHERE, ANY_TEXT},     {"tolerance", ANYWHERE, AMOUNT},    {"absolute-tolerance", ANYWHERE, AMOUNT},
-	{"ordered", ANYWHERE, YES_OR_NO},    {"rows", IN_STAGE, RELATION},       {"sum", IN_STAGE, RELATION},
-	{"range", IN_STAGE, RELATION},       {"unique", IN_STAGE, RELATION},     {"not-null", IN_STAGE, RELATION},
-	{"columns", IN_STAGE, RELATION},     {"check", IN_STAGE, RELATION},
+	{"stages", IN_PIPELINE, ANY_TEXT},    {"input", IN_PIPELINE, ANY_TEXT}, {"program", IN_PIPELINE, ANY_TEXT},
+	{"expect", IN_PIPELINE, ANY_TEXT},    {"good", IN_PIPELINE, ANY_TEXT},  {"pin", IN_PIPELINE, ANY_TEXT},
+	{"unpinned", IN_PIPELINE, YES_OR_NO}, {"trials", IN_PIPELINE, TRIALS},  {"run", ANYWHERE, ANY_TEXT},
+	{"output", ANYWHERE, ANY_TEXT},       {"intended", ANYWHERE, ANY_TEXT}, {"source", ANYWHERE, ANY_TEXT},
+	{"time-limit", ANYWHERE, DURATION},   {"format", ANYWHERE, FORMAT},     {"header", ANYWHERE, YES_OR_NO},
+	{"key", ANYWHERE, ANY_TEXT},          {"ignore", ANYWHERE, ANY_TEXT},   {"text", ANYWHERE, ANY_TEXT},
+	{"measure", ANYWHERE, ANY_TEXT},      {"tolerance", ANYWHERE, AMOUNT},  {"absolute-tolerance", ANYWHERE, AMOUNT},
+	{"ordered", ANYWHERE, YES_OR_NO},     {"rows", IN_STAGE, RELATION},     {"sum", IN_STAGE, RELATION},
+	{"range", IN_STAGE, RELATION},        {"unique", IN_STAGE, RELATION},   {"not-null", IN_STAGE, RELATION},
+	{"columns", IN_STAGE, RELATION},      {"check", IN_STAGE, RELATION},
 };
 
 void fl_pipeline_add(fl_ini *ini, struct fl_ini_entry entry)
 {
 	fl_arena *arena = &ini->arena;
-	FL_PUSH(ini->entries, (struct fl_ini_entry){fl_arena_strdup(arena, entry.section), fl_arena_strdup(arena, entry.key),
-	                                            fl_arena_strdup(arena, entry.value), fl_arena_strdup(arena, entry.file),
-	                                            entry.line});
+	FL_PUSH(ini->entries,
+	        (struct fl_ini_entry){fl_arena_strdup(arena, entry.section), fl_arena_strdup(arena, entry.key),
+	                              fl_arena_strdup(arena, entry.value), fl_arena_strdup(arena, entry.file), entry.line});
 }
 
 void fl_pipeline_set(fl_ini *pipeline, const char *key, const char *value)
@@ -125,8 +125,9 @@ fl_error *fl_stage_name_check(const char *name)
 	bool is_plain = *name && *name != '$' && strlen(name) <= 200 && fl_utf8_valid(fl_span_of(name));
 	for (const char *at = name; *at; at++)
 		is_plain &= (unsigned char)*at >= ' ';
-	return is_plain ? NULL
-	                : fl_error_new(FL_EINPUT, "a stage's name must be 1 to 200 bytes of text that does not start with $");
+	return is_plain
+	           ? NULL
+	           : fl_error_new(FL_EINPUT, "a stage's name must be 1 to 200 bytes of text that does not start with $");
 }
 
 static fl_error *add_stage(fl_strings *stages, const char *name)

@@ -1,4 +1,5 @@
-/* A pipeline's settings, as faultline-pipeline(5) describes them. They stay INI entries, so that a case can store them. */
+/* A pipeline's settings, as faultline-pipeline(5) describes them. They stay INI entries, so that a case can store them.
+ */
 #pragma once
 
 #include "compare/compare.h"

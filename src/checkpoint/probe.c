@@ -60,7 +60,8 @@ static fl_error *repeat_until_stable(fl_finding *finding, stage_run *run, fl_dri
 		fl_driver_show(driver, index, "Repeating");
 		FL_SCOPED(fl_finding) again = {0};
 		FL_SCOPED(stage_run) rerun = {0};
-		FL_TRY(run_and_judge(&again, &rerun, driver, index, wrong ? "repeated" : "observed", fl_driver_input_of(driver, index)));
+		FL_TRY(run_and_judge(&again, &rerun, driver, index, wrong ? "repeated" : "observed",
+		                     fl_driver_input_of(driver, index)));
 		if (again.verdict == FL_STAGE_MATCH || wrong++)
 			continue;
 		fl_finding_free(finding);
@@ -81,7 +82,8 @@ static fl_error *repeat_until_stable(fl_finding *finding, stage_run *run, fl_dri
 
 static bool has_command(const fl_driver *driver, size_t index)
 {
-	return !fl_driver_is_program(driver) && fl_pipeline_get(&driver->stages->pipeline, driver->stages->all.items[index].name, "run");
+	return !fl_driver_is_program(driver) &&
+	       fl_pipeline_get(&driver->stages->pipeline, driver->stages->all.items[index].name, "run");
 }
 
 fl_error *fl_driver_probe(fl_driver *driver, size_t stage)
@@ -116,7 +118,8 @@ static const char *isolation_obstacle(const fl_driver *driver, size_t index, con
 		return "it has no command of its own";
 	if (!known_good)
 		return "its known-good input is not recorded";
-	if (fl_pipeline_get(pipeline, stage[-1].name, "output") && !strstr(fl_pipeline_get(pipeline, stage->name, "run"), "{input}"))
+	if (fl_pipeline_get(pipeline, stage[-1].name, "output") &&
+	    !strstr(fl_pipeline_get(pipeline, stage->name, "run"), "{input}"))
 		return "its command does not take its input from {input}";
 	return NULL;
 }

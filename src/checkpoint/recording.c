@@ -107,9 +107,11 @@ static json_t *stage_json(const good_run *run, size_t index, const char *folder,
 	return stage;
 }
 
-static fl_error *write_manifest(const char *path, const good_run *run, json_t *pins, const char *folder, const json_t *old)
+static fl_error *write_manifest(const char *path, const good_run *run, json_t *pins, const char *folder,
+                                const json_t *old)
 {
-	json_auto_t *manifest = json_pack("{s{si ss}}", RECORDING_MEMBER, "version", RECORDING_VERSION, "generation", fl_path_name(folder));
+	json_auto_t *manifest =
+		json_pack("{s{si ss}}", RECORDING_MEMBER, "version", RECORDING_VERSION, "generation", fl_path_name(folder));
 	json_object_update(json_object_get(manifest, RECORDING_MEMBER), pins);
 	for (size_t i = 0; i < run->count; i++)
 		json_object_set_new(manifest, run->items[i].stage, stage_json(run, i, folder, old));

@@ -47,7 +47,8 @@ static fl_error *flush(splitter *s, size_t index)
 	char **path = &s->out->stages.items[index].output;
 	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (*path ? O_APPEND : O_TRUNC);
 	if (!*path)
-		*path = fl_format("%s/%03zu%s", s->runner->into, index + 1, stage->kind == REPORT_ROWS ? ".jsonl" : VALUES_SUFFIX);
+		*path =
+			fl_format("%s/%03zu%s", s->runner->into, index + 1, stage->kind == REPORT_ROWS ? ".jsonl" : VALUES_SUFFIX);
 	int fd = open(*path, flags, 0600);
 	fl_error *error = fd >= 0 && fl_write_all(fd, fl_buf_span(&stage->pending)) ? NULL : fl_error_errno("%s", *path);
 	if (fd >= 0)
@@ -76,14 +77,16 @@ static void add_as_written(fl_buf *out, const struct fl_scan_value *value)
 	fl_buf_add(out, (fl_span){value->text.data - quote, value->text.size + 2 * quote});
 }
 
-static fl_error *add_member(splitter *s, size_t index, const struct fl_scan_value *key, const struct fl_scan_value *value)
+static fl_error *add_member(splitter *s, size_t index, const struct fl_scan_value *key,
+                            const struct fl_scan_value *value)
 {
 	struct reported_stage *stage = &s->stages.items[index];
 	bool is_one = fl_span_is(key->text, "row"), is_many = fl_span_is(key->text, "rows") && value->type == FL_SCAN_ARRAY;
 	bool is_file = fl_span_is(key->text, "file") && value->type == FL_SCAN_STRING;
 	enum report_kind kind = is_file ? REPORT_FILE : is_one || is_many ? REPORT_ROWS : REPORT_VALUES;
 	if (stage->kind && (stage->kind != kind || is_file))
-		return fl_error_new(FL_EINPUT, "a stage reports one file, or rows, or values; give the others another stage's name");
+		return fl_error_new(FL_EINPUT,
+		                    "a stage reports one file, or rows, or values; give the others another stage's name");
 	stage->kind = kind;
 	if (is_file) {
 		FL_AUTO_FREE char *name = fl_span_dup(fl_scan_text(value, &s->scratch));

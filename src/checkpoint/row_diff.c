@@ -40,8 +40,8 @@ static size_t add_cell(fl_buf *out, const json_t *value, bool changed)
 	size_t width = 0;
 	for (; rest.size && (changed || width < CELL_WIDTH_LIMIT); width++)
 		fl_utf8_next(&rest);
-	fl_buf_printf(out, "%s%.*s%s%s", changed ? "[" : "", (int)(text.size - rest.size), fl_buf_str(&text), rest.size ? "..." : "",
-	              changed ? "]" : "");
+	fl_buf_printf(out, "%s%.*s%s%s", changed ? "[" : "", (int)(text.size - rest.size), fl_buf_str(&text),
+	              rest.size ? "..." : "", changed ? "]" : "");
 	return width + (rest.size ? 3 : 0) + (changed ? 2 : 0);
 }
 
@@ -117,7 +117,8 @@ static void add_predicate(fl_buf *out, const json_t *explanation)
 	if (fl_json_get_bool(explanation, "exact"))
 		fl_buf_puts(out, "exactly those that differ\n");
 	else
-		fl_buf_printf(out, "not exact, with %s of the %s that differ\n", FL_GROUPED(fl_json_get_int(explanation, "affected_selected")),
+		fl_buf_printf(out, "not exact, with %s of the %s that differ\n",
+		              FL_GROUPED(fl_json_get_int(explanation, "affected_selected")),
 		              FL_GROUPED(fl_json_get_int(explanation, "affected")));
 }
 

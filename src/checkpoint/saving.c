@@ -5,12 +5,12 @@
 
 static json_t *save_finding(const fl_finding *finding)
 {
-	return json_pack("{ss sb so so so so so so so sO?}", "verdict", fl_stage_verdict_name(finding->verdict), "whole",
-	                 finding->whole, "intended", fl_json_text(finding->intended), "observed",
-	                 fl_json_text(finding->observed), "text", fl_json_text(finding->text), "measure",
-	                 fl_json_text(finding->measure), "expected_value", fl_json_number(finding->expected_value),
-	                 "observed_value", fl_json_number(finding->observed_value), "error",
-	                 finding->has_error ? fl_json_number(finding->error) : json_null(), "difference", finding->difference);
+	return json_pack(
+		"{ss sb so so so so so so so sO?}", "verdict", fl_stage_verdict_name(finding->verdict), "whole", finding->whole,
+		"intended", fl_json_text(finding->intended), "observed", fl_json_text(finding->observed), "text",
+		fl_json_text(finding->text), "measure", fl_json_text(finding->measure), "expected_value",
+		fl_json_number(finding->expected_value), "observed_value", fl_json_number(finding->observed_value), "error",
+		finding->has_error ? fl_json_number(finding->error) : json_null(), "difference", finding->difference);
 }
 
 static json_t *save_stage(const struct fl_stage *stage)
@@ -30,8 +30,9 @@ json_t *fl_stages_source_json(const fl_stages *stages)
 		return json_null();
 	json_t *lines = json_array();
 	FL_EACH (line, stages->source.lines)
-		json_array_append_new(lines, json_pack("{so sI so so}", "file", fl_json_text(line->file), "line", (json_int_t)line->line,
-		                                       "text", fl_json_text(line->text), "names", fl_json_text(line->names)));
+		json_array_append_new(lines, json_pack("{so sI so so}", "file", fl_json_text(line->file), "line",
+		                                       (json_int_t)line->line, "text", fl_json_text(line->text), "names",
+		                                       fl_json_text(line->names)));
 	return json_pack("{so sb so}", "stage", fl_json_text(stages->all.items[stages->source.stage].name), "traced",
 	                 stages->source.traced, "lines", lines);
 }
@@ -135,14 +136,16 @@ static fl_stages *load_unchecked(const json_t *saved)
 	const json_t *item;
 	json_array_foreach (json_object_get(saved, "settings"), index, item)
 		fl_pipeline_add(&stages->pipeline,
-		                (struct fl_ini_entry){text_or_empty(item, "section"), text_or_empty(item, "key"), text_or_empty(item, "value"),
-		                                      fl_json_get_text(item, "file"), (size_t)fl_json_get_int(item, "line")});
+		                (struct fl_ini_entry){text_or_empty(item, "section"), text_or_empty(item, "key"),
+		                                      text_or_empty(item, "value"), fl_json_get_text(item, "file"),
+		                                      (size_t)fl_json_get_int(item, "line")});
 	json_array_foreach (json_object_get(saved, "stages"), index, item)
 		load_stage(stages, item);
 	json_array_foreach (json_object_get(saved, "steps"), index, item) {
 		size_t stage = (size_t)fl_json_get_int(item, "stage");
 		if (stage < stages->all.count)
-			FL_PUSH(stages->steps, (struct fl_stage_step){stage, fl_json_get_bool(item, "by_hand"), load_verdict(item, "before")});
+			FL_PUSH(stages->steps,
+			        (struct fl_stage_step){stage, fl_json_get_bool(item, "by_hand"), load_verdict(item, "before")});
 	}
 	load_source(stages, json_object_get(saved, "source"));
 	return stages;
@@ -152,7 +155,8 @@ fl_error *fl_stages_load(fl_stages **out, const json_t *saved)
 {
 	if (fl_json_get_int(saved, "version") != SAVED_VERSION ||
 	    json_array_size(json_object_get(saved, "stages")) > 2 * FL_STAGE_LIMIT + 1)
-		return fl_error_new(FL_EINPUT, "the saved checkpoints are damaged, or from a newer faultline; run the pipeline again");
+		return fl_error_new(FL_EINPUT,
+		                    "the saved checkpoints are damaged, or from a newer faultline; run the pipeline again");
 	FL_AUTO(fl_stages) *stages = load_unchecked(saved);
 	FL_SCOPED(fl_strings) names = {0};
 	FL_TRY(fl_pipeline_check(&stages->pipeline, &names));

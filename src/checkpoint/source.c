@@ -43,14 +43,15 @@ static void add_line(fl_driver *driver, size_t index, const char *path, uint32_t
 {
 	fl_stages *stages = driver->stages;
 	const struct fl_stage *stage = &stages->all.items[index];
-	const fl_finding *finding = stage->isolated && stage->in_isolation.difference ? &stage->in_isolation : &stage->finding;
+	const fl_finding *finding =
+		stage->isolated && stage->in_isolation.difference ? &stage->in_isolation : &stage->finding;
 	const json_t *conditions = json_object_get(json_object_get(finding->difference, "explanation"), "conditions");
 	if (!fl_span_trim(text).size || stages->source.lines.count == SOURCE_LINE_LIMIT)
 		return;
 	stages->source.stage = index;
-	FL_PUSH(stages->source.lines, (struct fl_stage_line){fl_strdup(fl_project_relative(driver->context->project, path)), number,
-	                                                     fl_span_dup(fl_span_head(text, SOURCE_TEXT_LIMIT)),
-	                                                     find_named(text, conditions)});
+	FL_PUSH(stages->source.lines,
+	        (struct fl_stage_line){fl_strdup(fl_project_relative(driver->context->project, path)), number,
+	                               fl_span_dup(fl_span_head(text, SOURCE_TEXT_LIMIT)), find_named(text, conditions)});
 }
 
 static bool read_source(const fl_driver *driver, const char *path, fl_buf *text)
@@ -100,7 +101,8 @@ static void add_by_reading(fl_driver *driver, size_t index, const char *path, fl
 
 static bool names_code(const char *word)
 {
-	return !fl_pattern_match(FL_PATTERN("(?i)\\.([ct]sv|jsonl?|ndjson|txt|log|gz|ini|toml|ya?ml)$"), fl_span_of(word), NULL, 0);
+	return !fl_pattern_match(FL_PATTERN("(?i)\\.([ct]sv|jsonl?|ndjson|txt|log|gz|ini|toml|ya?ml)$"), fl_span_of(word),
+	                         NULL, 0);
 }
 
 static void list_candidates(const fl_driver *driver, const char *stage, fl_strings *paths)
@@ -147,7 +149,8 @@ static fl_error *visit_record(void *user, size_t process FL_UNUSED, const json_t
 	ran_lines *ran = user;
 	const char *path = fl_json_get_text(record, "path");
 	if (path && fl_str_equal(fl_json_get_text(record, "kind"), "ran"))
-		FL_PUSH(ran->lines, (struct ran_line){fl_names_add(&ran->files, fl_span_of(path)), (uint32_t)fl_json_get_int(record, "line")});
+		FL_PUSH(ran->lines, (struct ran_line){fl_names_add(&ran->files, fl_span_of(path)),
+		                                      (uint32_t)fl_json_get_int(record, "line")});
 	return NULL;
 }
 
@@ -163,14 +166,15 @@ static fl_error *run_traced(ran_lines *out, fl_driver *driver, size_t index)
 	FL_TRY(fl_scratch_make(&scratch));
 	FL_SCOPED(fl_strings) env = {0};
 	fl_strings_extend(&env, fl_strings_argv(&driver->env));
-	FL_TRY(fl_python_probe_prepare(driver->context->project, scratch.path, "stage_lines", 0, &env));
+	FL_TRY(fl_python_probe_prepare(driver->context->project, scratch.path, "stage_lines", FL_ARGV("python3"), 0, &env));
 	struct runner runner;
 	FL_AUTO_FREE char *into = NULL;
 	FL_TRY(fl_driver_runner(driver, "traced", &runner, &into));
 	runner.env = fl_strings_argv(&env);
 	fl_driver_show(driver, index, "Tracing");
 	FL_SCOPED(stage_run) run = {0};
-	FL_TRY(fl_run_stage(&run, &runner, driver->stages->all.items[index].name, index, fl_driver_input_of(driver, index)));
+	FL_TRY(
+		fl_run_stage(&run, &runner, driver->stages->all.items[index].name, index, fl_driver_input_of(driver, index)));
 	FL_TRY(fl_probe_records_read(driver->task, scratch.path, visit_record, out));
 	FL_SORT(out->lines, compare_ran);
 	return NULL;
@@ -186,7 +190,8 @@ static void add_traced(fl_driver *driver, size_t index, const ran_lines *ran, si
 	for (struct ran_line wanted = {file, 1}; fl_span_next_line(&rest, &line); wanted.line++) {
 		/* Every stage runs the file's definitions and imports. */
 		if (bsearch(&wanted, ran->lines.items, ran->lines.count, sizeof(wanted), compare_ran) &&
-		    !fl_pattern_match(FL_PATTERN("^\\s*(?:(?:async )?def |class |import |from \\S+ import |@|\"\"\")"), line, NULL, 0))
+		    !fl_pattern_match(FL_PATTERN("^\\s*(?:(?:async )?def |class |import |from \\S+ import |@|\"\"\")"), line,
+		                      NULL, 0))
 			add_line(driver, index, path, wanted.line, line);
 	}
 }

@@ -23,7 +23,8 @@ size_t fl_stages_add(fl_stages *stages, const char *name)
 fl_error *fl_stages_new(fl_stages **out, fl_ini *pipeline, const char *folder)
 {
 	FL_AUTO(fl_stages) *stages = FL_NEW(fl_stages);
-	*stages = (fl_stages){.pipeline = *pipeline, .folder = fl_strdup(folder), .running = FL_NONE, .source.stage = FL_NONE};
+	*stages =
+		(fl_stages){.pipeline = *pipeline, .folder = fl_strdup(folder), .running = FL_NONE, .source.stage = FL_NONE};
 	*pipeline = (fl_ini){0};
 	FL_SCOPED(fl_strings) names = {0};
 	FL_TRY(fl_pipeline_check(&stages->pipeline, &names));
@@ -83,7 +84,8 @@ char *fl_stages_commands(const fl_stages *stages)
 {
 	fl_buf text = {0};
 	FL_EACH (entry, stages->pipeline.entries) {
-		bool runs = fl_str_equal(entry->key, "run") || fl_str_equal(entry->key, "program") || fl_str_equal(entry->key, "check");
+		bool runs =
+			fl_str_equal(entry->key, "run") || fl_str_equal(entry->key, "program") || fl_str_equal(entry->key, "check");
 		bool sets = fl_str_equal(entry->key, "pin") && strchr(entry->value, '=');
 		if ((runs || sets) && *entry->value)
 			fl_buf_printf(&text, "%s%s", text.size ? "; " : "", entry->value);

@@ -51,7 +51,8 @@ enum fl_stage_verdict fl_stages_verdict(const fl_stages *stages, size_t stage)
 /* A relation that holds says too little to show that an error has gone. */
 static bool matches_wholly(const struct fl_stage *stage)
 {
-	return stage->by_hand ? stage->by_hand == FL_STAGE_MATCH : stage->finding.verdict == FL_STAGE_MATCH && stage->finding.whole;
+	return stage->by_hand ? stage->by_hand == FL_STAGE_MATCH
+	                      : stage->finding.verdict == FL_STAGE_MATCH && stage->finding.whole;
 }
 
 static bool shrinks_error(const fl_stages *stages, size_t stage, size_t first, fl_buf *how)
@@ -121,7 +122,8 @@ static bool has_looked_back(const fl_stages *stages)
 	return false;
 }
 
-/* Halving alone can never see masking, so one more probe tests its assumption, in the longest stretch that it skipped. */
+/* Halving alone can never see masking, so one more probe tests its assumption, in the longest stretch that it skipped.
+ */
 static size_t look_back(const fl_stages *stages, size_t end)
 {
 	size_t best = FL_NONE, longest = 0;

@@ -9,7 +9,10 @@ static const struct fl_option options[] = {
 	{.name = "stages", .value = "A,B,...", .help = "the stages, in the order in which they run"},
 	{.name = "run", .value = "CMD", .help = "a stage's shell command, with {stage}, {input} and {output}"},
 	{.name = "input", .value = "FILE", .help = "what the first stage reads", .flags = FL_OPTION_PATH},
-	{.name = "output", .value = "FILE", .help = "the file that {stage} writes, or left behind", .flags = FL_OPTION_PATH},
+	{.name = "output",
+     .value = "FILE",
+     .help = "the file that {stage} writes, or left behind",
+     .flags = FL_OPTION_PATH},
 	{.name = "time-limit", .value = "TIME", .help = "a stage that takes longer has failed"},
 	{.name = "record", .value = "FILE", .help = "record this run as the good one", .flags = FL_OPTION_PATH},
 	{.name = "expect", .value = "FILE", .help = "a recording, or typed values", .flags = FL_OPTION_PATH},
@@ -74,7 +77,8 @@ static fl_error *judge_by_hand(const fl_call *call, fl_stages *stages)
 	FL_TRY(choose_stage(&stage, call, stages, stage_to_mark(stages)));
 	if (stage == FL_NONE)
 		return fl_error_new(FL_EUSAGE, "every stage has been probed; say which one to mark with --stage");
-	fl_stages_mark(stages, stage, fl_str_equal(fl_call_value(call, "mark"), "match") ? FL_STAGE_MATCH : FL_STAGE_MISMATCH);
+	fl_stages_mark(stages, stage,
+	               fl_str_equal(fl_call_value(call, "mark"), "match") ? FL_STAGE_MATCH : FL_STAGE_MISMATCH);
 	return NULL;
 }
 
@@ -102,7 +106,8 @@ static fl_error *find_source(const fl_call *call, fl_driver *driver, const fl_st
 		return NULL;
 	FL_TRY(fl_driver_find_source(driver, stage, true));
 	if (stages->source.stage == FL_NONE)
-		fl_task_note(call->task, "The command of %s names no source file; set `source` for that stage.", stages->all.items[stage].name);
+		fl_task_note(call->task, "The command of %s names no source file; set `source` for that stage.",
+		             stages->all.items[stage].name);
 	return NULL;
 }
 
@@ -225,14 +230,15 @@ const struct fl_verb fl_checkpoints_verb = {
 	.name = "checkpoints",
 	.summary = "find the first stage of a pipeline that goes wrong, and the rows that explain it",
 	.usage = "[PIPELINE.ini] [--record FILE | --expect FILE | --good REV]\n"
-	         "--stages A,B,... --run 'CMD {stage}' --input FILE [--record FILE | --expect FILE | --good REV]\n"
-	         "[--record FILE | --expect FILE | --good REV] -- PROGRAM...\n"
-	         "--compare INTENDED OBSERVED\n"
-	         "--step | --continue | --mark VERDICT | --undo | --again | --isolate | --rows | --source",
-	.examples = "faultline checkpoints --stages load,clean,total --run 'python3 etl.py {stage}' --input in.csv --good HEAD~3\n"
-	            "faultline checkpoints pipeline.ini --record known-good.json --trials 3\n"
-	            "faultline checkpoints pipeline.ini --expect known-good.json --isolate\n"
-	            "faultline checkpoints --compare yesterday.csv today.csv",
+			 "--stages A,B,... --run 'CMD {stage}' --input FILE [--record FILE | --expect FILE | --good REV]\n"
+			 "[--record FILE | --expect FILE | --good REV] -- PROGRAM...\n"
+			 "--compare INTENDED OBSERVED\n"
+			 "--step | --continue | --mark VERDICT | --undo | --again | --isolate | --rows | --source",
+	.examples =
+		"faultline checkpoints --stages load,clean,total --run 'python3 etl.py {stage}' --input in.csv --good HEAD~3\n"
+		"faultline checkpoints pipeline.ini --record known-good.json --trials 3\n"
+		"faultline checkpoints pipeline.ini --expect known-good.json --isolate\n"
+		"faultline checkpoints --compare yesterday.csv today.csv",
 	.options = options,
 	.takes_operands = true,
 	.takes_command = true,

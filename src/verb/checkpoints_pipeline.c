@@ -5,9 +5,9 @@
 
 /* The flags that are settings of the same name. */
 static const char *const setting_flags[] = {
-	"stages", "run",    "input", "output", "expect",  "good",      "intended",           "trials",  "pin",
-	"key",    "ignore", "text",  "format", "measure", "tolerance", "absolute-tolerance", "ordered", "unpinned",
-	"time-limit", "header",
+	"stages",  "run",      "input",      "output", "expect", "good",    "intended",  "trials",
+	"pin",     "key",      "ignore",     "text",   "format", "measure", "tolerance", "absolute-tolerance",
+	"ordered", "unpinned", "time-limit", "header",
 };
 
 static bool is_setting(const char *flag)
@@ -53,8 +53,9 @@ static fl_error *add_compared_files(fl_ini *pipeline, const fl_call *call)
 	FL_EACH (path, call->operands) {
 		if (!fl_path_is_file(*path))
 			return fl_error_new(FL_EINPUT, "%s %s", *path,
-			                    fl_path_exists(*path) ? "is not a regular file; save it first, since it is read more than once"
-			                                          : "does not exist");
+			                    fl_path_exists(*path)
+			                        ? "is not a regular file; save it first, since it is read more than once"
+			                        : "does not exist");
 	}
 	FL_SCOPED(fl_buf) name = {0};
 	fl_buf_add_safe(&name, fl_span_head(fl_span_of(fl_path_name(call->operands.items[1])), 40), 0);

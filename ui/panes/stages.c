@@ -81,7 +81,8 @@ static void measure_columns(struct state *state)
 	state->place_width = 0;
 	for (size_t i = 0; i < stages->all.count; i++) {
 		state->name_width = widest(state->name_width, stages->all.items[i].name, NAME_WIDTH_LIMIT);
-		state->summary_width = widest(state->summary_width, fl_stage_intended(&stages->all.items[i]), SUMMARY_WIDTH_LIMIT);
+		state->summary_width =
+			widest(state->summary_width, fl_stage_intended(&stages->all.items[i]), SUMMARY_WIDTH_LIMIT);
 		state->summary_width = widest(state->summary_width, fl_stages_observed(stages, i), SUMMARY_WIDTH_LIMIT);
 	}
 	FL_EACH (line, stages->source.lines) {
@@ -159,7 +160,8 @@ static void format_stage(const struct view *view, size_t stage, ui_line *out)
 		fl_buf_puts(&words, "recorded");
 	else
 		fl_stages_add_verdict(stages, stage, &words);
-	line_printf(out, looks[verdict].role, "%s %s", glyph(stage == stages->running ? GLYPH_ELLIPSIS : looks[verdict].glyph), words.data);
+	line_printf(out, looks[verdict].role, "%s %s",
+	            glyph(stage == stages->running ? GLYPH_ELLIPSIS : looks[verdict].glyph), words.data);
 }
 
 static void format_row(const struct view *view, size_t row, ui_line *out)

@@ -48,9 +48,11 @@ static void clues(const void *data, fl_clues *out)
 	FL_EACH (line, stages->source.lines) {
 		if (!line->names && stages->source.lines.count > PLAIN_LINE_LIMIT)
 			continue;
-		FL_AUTO_FREE char *reason = fl_format("%s %s, the first stage that goes wrong%s%s", stages->source.traced ? "ran in" : "is in",
-		                                      stage, line->names ? ", and names " : "", line->names ? line->names : "");
-		fl_clues_add(out, (struct fl_clue){FL_BY_CHECKPOINT, line->file, line->line, line->names ? 1 : PLAIN_LINE_STRENGTH, reason});
+		FL_AUTO_FREE char *reason =
+			fl_format("%s %s, the first stage that goes wrong%s%s", stages->source.traced ? "ran in" : "is in", stage,
+		              line->names ? ", and names " : "", line->names ? line->names : "");
+		fl_clues_add(out, (struct fl_clue){FL_BY_CHECKPOINT, line->file, line->line,
+		                                   line->names ? 1 : PLAIN_LINE_STRENGTH, reason});
 	}
 }
 

@@ -138,8 +138,9 @@ static void list_missing(const struct profile *side, const struct profile *other
 		return;
 	FL_EACH (column, side->order) {
 		const char *name = fl_column_name(side, *column);
-		bool is_column = format == FORMAT_CSV ? side->boundary.dialect.has_header && !fl_str_equal(name, SURPLUS_COLUMN)
-		                                      : side->rows > 1 && fl_profile_column(side, *column).present == side->rows;
+		bool is_column = format == FORMAT_CSV
+		                     ? side->boundary.dialect.has_header && !fl_str_equal(name, SURPLUS_COLUMN)
+		                     : side->rows > 1 && fl_profile_column(side, *column).present == side->rows;
 		if (is_column && !fl_profile_has(other, *column))
 			fl_strings_add(out, name);
 	}

@@ -78,7 +78,8 @@ FL_DEFINE_AUTO(fl_survey)
 FL_NONNULL_RESULT char *fl_survey_summary(const fl_survey *survey, const compare_rules *rules);
 /*
  * Describes the rows that break a relation, whose entries in `flags` are 1: appends ", all with status = refunded" to
- * `text`, and returns a difference that shows them. The `tested` columns would only repeat the relation, so are not used.
+ * `text`, and returns a difference that shows them. The `tested` columns would only repeat the relation, so are not
+ * used.
  */
-FL_MUST_USE fl_error *fl_survey_explain(json_t **out, fl_task *task, const fl_survey *survey, const uint8_t *flags, const fl_strings *tested,
-                                        fl_buf *text);
+FL_MUST_USE fl_error *fl_survey_explain(json_t **out, fl_task *task, const fl_survey *survey, const uint8_t *flags,
+                                        const fl_strings *tested, fl_buf *text);

@@ -46,10 +46,11 @@ static json_t *effects_json(const comparison *c)
 		int decimals = decimals_of(c, *column);
 		double intended = fl_column_total(fl_profile_column(&c->sides[INTENDED], *column));
 		double change = total_change(c, *column);
-		json_array_append_new(effects, json_pack("{so so so so si}", "column", fl_json_text(fl_column_name(c->sides, *column)),
-		                                         "intended", total_json(intended, decimals), "observed",
-		                                         total_json(intended + change, decimals), "change",
-		                                         total_json(change, decimals), "decimals", decimals));
+		json_array_append_new(effects,
+		                      json_pack("{so so so so si}", "column", fl_json_text(fl_column_name(c->sides, *column)),
+		                                "intended", total_json(intended, decimals), "observed",
+		                                total_json(intended + change, decimals), "change", total_json(change, decimals),
+		                                "decimals", decimals));
 	}
 	return effects;
 }
@@ -94,8 +95,8 @@ static void add_rows_phrase(fl_strings *phrases, const comparison *c, const char
 		fl_strings_take(phrases, total == 1 ? fl_format("%s the one %s", verb, noun)
 		                                    : fl_format("%s all %s %ss", verb, FL_GROUPED((int64_t)total), noun));
 	else
-		fl_strings_take(phrases, fl_format("%s %s of %s %ss", verb, FL_GROUPED((int64_t)count),
-		                                   FL_GROUPED((int64_t)total), noun));
+		fl_strings_take(
+			phrases, fl_format("%s %s of %s %ss", verb, FL_GROUPED((int64_t)count), FL_GROUPED((int64_t)total), noun));
 	*has_total = true;
 }
 
@@ -135,7 +136,8 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		fl_strings_take(&phrases, fl_format("added %s %s%s to %s", FL_GROUPED((int64_t)added), noun, fl_plural(added),
 		                                    FL_GROUPED((int64_t)c->sides[INTENDED].rows)));
 	if (!phrases.count)
-		fl_strings_take(&phrases, fl_format("changed the order, from %s %s on", noun, FL_GROUPED((int64_t)c->first_moved + 1)));
+		fl_strings_take(&phrases,
+		                fl_format("changed the order, from %s %s on", noun, FL_GROUPED((int64_t)c->first_moved + 1)));
 	add_list(text, &phrases, phrases.count);
 }
 
@@ -162,7 +164,8 @@ static void add_effect(fl_buf *text, const comparison *c, size_t measure, bool i
 	if (one_way)
 		fl_buf_puts(text, ", worth ");
 	else
-		fl_buf_printf(text, "; %s%s is ", c->sides[INTENDED].rows > 1 ? "the total of " : "", fl_column_name(c->sides, column));
+		fl_buf_printf(text, "; %s%s is ", c->sides[INTENDED].rows > 1 ? "the total of " : "",
+		              fl_column_name(c->sides, column));
 	fl_buf_add_amount(text, fabs(change), decimals_of(c, column));
 	if (!one_way)
 		fl_buf_puts(text, change > 0 ? " too high" : " too low");
@@ -262,9 +265,13 @@ static void note_assumptions(const comparison *c)
 	}
 	FL_EACH (column, c->sides[INTENDED].order) {
 		const char *name = fl_column_name(c->sides, *column);
-		if (!fl_profile_column(&c->sides[INTENDED], *column).padded != !fl_profile_column(&c->sides[OBSERVED], *column).padded &&
+		if (!fl_profile_column(&c->sides[INTENDED], *column).padded !=
+		        !fl_profile_column(&c->sides[OBSERVED], *column).padded &&
 		    c->sides[INTENDED].rows == c->sides[OBSERVED].rows && !c->changes[*column])
-			fl_task_note(c->task, "Leading zeros differ in %s, which counts as the same number; `text = %s` makes it a difference.", name, name);
+			fl_task_note(
+				c->task,
+				"Leading zeros differ in %s, which counts as the same number; `text = %s` makes it a difference.", name,
+				name);
 	}
 }
 
@@ -298,13 +305,14 @@ fl_error *fl_comparison_describe(const comparison *c, fl_finding *out)
 		set_measure(out, c->changes ? "rows" : "bytes", (double)intended->rows, (double)observed->rows);
 	if (c->changes && (!rows_vary || c->lost_columns.count || c->added_columns.count))
 		return describe_rows(out, c, measure, is_worth);
-	out->text = rows_vary ? fl_format("wrote %s %ss, far from what good runs write", FL_GROUPED((int64_t)observed->rows),
-	                                  fl_profile_noun(observed))
+	out->text = rows_vary ? fl_format("wrote %s %ss, far from what good runs write",
+	                                  FL_GROUPED((int64_t)observed->rows), fl_profile_noun(observed))
 	                      : fl_strdup("wrote other bytes");
 	return NULL;
 }
 
-fl_error *fl_survey_explain(json_t **out, fl_task *task, const fl_survey *survey, const uint8_t *flags, const fl_strings *tested, fl_buf *text)
+fl_error *fl_survey_explain(json_t **out, fl_task *task, const fl_survey *survey, const uint8_t *flags,
+                            const fl_strings *tested, fl_buf *text)
 {
 	FL_SCOPED(explainer) e = {.task = task, .side = &survey->profile, .states = flags, .bits = 1, .unused = tested};
 	json_auto_t *explanation = NULL;

@@ -64,8 +64,8 @@ static bool choose_single(comparison *c, const column_list *candidates, size_t r
 	const struct profile *side = &c->sides[INTENDED];
 	for (int pass = 0; pass < 2; pass++) {
 		FL_EACH (column, *candidates) {
-			bool is_plausible = pass ? rows >= CONVINCING_ROWS && (column == candidates->items ||
-			                                                       !fl_profile_column(side, *column).numbers)
+			bool is_plausible = pass ? rows >= CONVINCING_ROWS &&
+			                               (column == candidates->items || !fl_profile_column(side, *column).numbers)
 			                         : fl_name_is_identifier(fl_column_name(side, *column));
 			if (is_plausible && count_distinct(side, &(column_list){column, 1, 1}, FL_NONE) == rows) {
 				FL_PUSH(c->key, *column);
@@ -100,7 +100,8 @@ static void use_declared(comparison *c)
 			/* A key that is set for the whole pipeline is gone after an aggregation. */
 			c->key.count = 0;
 			if (!c->sides[INTENDED].boundary.surroundings && c->sides[INTENDED].boundary.dialect.format != FORMAT_TEXT)
-				fl_task_note(c->task, "Not every boundary has the key column %s; a key is inferred where it is missing.",
+				fl_task_note(c->task,
+				             "Not every boundary has the key column %s; a key is inferred where it is missing.",
 				             c->rules->key.items[i]);
 			return;
 		}

@@ -148,7 +148,8 @@ char *fl_noise_describe(const json_t *noise)
 	json_array_foreach (json_object_get(noise, "lines"), index, item) {
 		fl_buf_puts(&text, text.size ? ", \"" : "\"");
 		json_array_foreach (item, field_index, field)
-			fl_buf_printf(&text, "%s%s", field_index ? " " : "", json_is_string(field) ? json_string_value(field) : "*");
+			fl_buf_printf(&text, "%s%s", field_index ? " " : "",
+			              json_is_string(field) ? json_string_value(field) : "*");
 		fl_buf_putc(&text, '"');
 	}
 	return text.data;

@@ -1,4 +1,5 @@
-/* Joining the unmatched rows on their key: each turns out the same within tolerance, changed, repeated, lost or added. */
+/* Joining the unmatched rows on their key: each turns out the same within tolerance, changed, repeated, lost or added.
+ */
 #include <math.h>
 
 #include "residue.h"

@@ -53,7 +53,8 @@ static void add_affected_cell(explainer *e, struct column_facts *facts, struct c
 
 	double position;
 	bool is_date;
-	if (facts->unordered || !fl_cell_position(cell, &position, &is_date) || (e->affected && is_date != facts->is_date)) {
+	if (facts->unordered || !fl_cell_position(cell, &position, &is_date) ||
+	    (e->affected && is_date != facts->is_date)) {
 		facts->unordered = true;
 		return;
 	}

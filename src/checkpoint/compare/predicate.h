@@ -30,7 +30,7 @@ struct bound {
 
 struct column_facts {
 	size_t column;
-	int penalty; /* a key, or a column that changed, makes a poorer explanation */
+	int penalty;                              /* a key, or a column that changed, makes a poorer explanation */
 	struct seen_value values[TRACKED_VALUES]; /* of affected rows, the commonest first */
 	size_t value_count;
 	bool has_more_values;
@@ -57,7 +57,7 @@ typedef struct explainer {
 	fl_task *task;
 	const struct profile *side;
 	const uint8_t *states;
-	unsigned bits; /* a row with one of these in its state is affected */
+	unsigned bits;            /* a row with one of these in its state is affected */
 	const fl_strings *unused; /* columns to leave out, or NULL */
 	size_t affected;
 	FL_VEC(struct column_facts) columns;

@@ -1,4 +1,5 @@
-/* Choosing among the candidate conditions: a smallest hitting set if there is one, else the best that is no accident. */
+/* Choosing among the candidate conditions: a smallest hitting set if there is one, else the best that is no accident.
+ */
 #include <math.h>
 
 #include "predicate.h"
@@ -132,7 +133,8 @@ static bool add_best_condition(const explainer *e, predicate *p)
 				continue;
 			longer.others = fl_predicate_count_others(e, &longer);
 			double score = (double)(longer.others + e->affected) * (1 + 0.02 * cost_of(e, &longer));
-			if (score < best_score && is_significant(e, e->affected, e->affected + longer.others, e->affected + p->others)) {
+			if (score < best_score &&
+			    is_significant(e, e->affected, e->affected + longer.others, e->affected + p->others)) {
 				best = longer;
 				best_score = score;
 			}
@@ -157,8 +159,8 @@ static void try_commonest_values(const explainer *e, predicate *best)
 		if (p.affected == e->affected || p.affected * 3 < e->affected * 2 || p.affected < 3)
 			continue;
 		size_t missed = e->affected - p.affected, net = p.affected - missed;
-		bool stands_out = (double)p.affected / (double)e->affected >
-		                  1.5 * (double)(p.affected + p.others) / (double)e->side->rows;
+		bool stands_out =
+			(double)p.affected / (double)e->affected > 1.5 * (double)(p.affected + p.others) / (double)e->side->rows;
 		if (stands_out && is_significant(e, net, p.affected + p.others, e->side->rows) &&
 		    (!best->count || quality_of(e, &p) > quality_of(e, best)))
 			*best = p;

@@ -65,7 +65,8 @@ json_t *fl_predicate_json(const explainer *e, const predicate *p)
 		json_t *value = value_of(facts, sorted.items[i].test);
 		fl_buf_printf(&text, "%s%s %s ", i ? " and " : "", column, op);
 		add_value(&text, value);
-		json_array_append_new(conditions, json_pack("{so ss so}", "column", fl_json_text(column), "op", op, "value", value));
+		json_array_append_new(conditions,
+		                      json_pack("{so ss so}", "column", fl_json_text(column), "op", op, "value", value));
 	}
 	return json_pack("{so so sI sb sI sI}", "predicate", fl_json_text(p->count ? fl_buf_str(&text) : "every row"),
 	                 "conditions", conditions, "rows", (json_int_t)(p->affected + p->others), "exact",

@@ -156,7 +156,7 @@ uint64_t fl_number_hash(const struct number *number, bool rounded)
 static inline fl_span usual_spelling(struct cell cell)
 {
 	static const char *const words[][2] = {
-		{"true", "true"}, {"false", "false"}, {"nan", "nan"},        {"inf", "inf"},
+		{"true", "true"}, {"false", "false"},  {"nan", "nan"},        {"inf", "inf"},
 		{"-inf", "-inf"}, {"infinity", "inf"}, {"-infinity", "-inf"},
 	};
 	fl_span text = {cell.data, cell.size};

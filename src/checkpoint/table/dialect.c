@@ -116,8 +116,7 @@ static bool looks_like_header(const struct sample *sample, size_t first, char se
 /* A name above numbers or identifiers. A list of words may as well be text: it compares the same way. */
 static bool is_one_column(const struct sample *sample)
 {
-	if (sample->count < 2 ||
-	    !fl_pattern_match(FL_PATTERN("^\"?[A-Za-z_]+\"?\\s*$"), sample->records[0].text, NULL, 0))
+	if (sample->count < 2 || !fl_pattern_match(FL_PATTERN("^\"?[A-Za-z_]+\"?\\s*$"), sample->records[0].text, NULL, 0))
 		return false;
 	for (size_t i = 1; i < sample->count; i++) {
 		if (!fl_pattern_match(FL_PATTERN("^\\S*[\\d@]\\S*\\s*$"), sample->records[i].text, NULL, 0))
@@ -249,8 +248,8 @@ static enum table_format choose_format(struct dialect *dialect, fl_span text, en
 	return like ? like->format : FORMAT_TEXT;
 }
 
-fl_error *fl_boundary_sniff(struct boundary *boundary, fl_task *task, enum table_format format,
-                            enum header_rule header, const struct dialect *like)
+fl_error *fl_boundary_sniff(struct boundary *boundary, fl_task *task, enum table_format format, enum header_rule header,
+                            const struct dialect *like)
 {
 	FL_AUTO(fl_reader) *reader = NULL;
 	FL_TRY(fl_reader_open(&reader, task, boundary->path));

@@ -34,7 +34,8 @@ bool fl_json_rows_start(fl_table *table);
 bool fl_json_rows_next(fl_table *table, bool skip);
 void fl_json_rows_free(struct json_rows *json);
 
-/* Whether a text, of which `start` is all or the first lines, is FORMAT_JSON or FORMAT_JSON_LINES; else FORMAT_DETECT. */
+/* Whether a text, of which `start` is all or the first lines, is FORMAT_JSON or FORMAT_JSON_LINES; else FORMAT_DETECT.
+ */
 enum table_format fl_json_rows_detect(fl_span start);
 
 /* A spreadsheet's spelling of a cell, rewritten as programs write it; or the cell as it is. */

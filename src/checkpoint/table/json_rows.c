@@ -43,8 +43,9 @@ static bool fail_at(fl_table *table, const char *at)
 			at++;
 		line = 1 + fl_count_byte(fl_span_between(json->document.data, at), '\n');
 	}
-	return fl_table_fail(table, FL_EINPUT, line,
-	                     "this is not valid JSON: look for a missing or extra comma, quote or bracket, or a cut-off end");
+	return fl_table_fail(
+		table, FL_EINPUT, line,
+		"this is not valid JSON: look for a missing or extra comma, quote or bracket, or a cut-off end");
 }
 
 static bool is_table(const struct fl_scan_value *value)

@@ -38,12 +38,12 @@ struct dialect {
 	enum table_format format;
 	char separator;
 	bool has_header;
-	bool spaced;        /* a blank follows each separator */
+	bool spaced; /* a blank follows each separator */
 	bool decimal_comma;
-	bool windows;       /* it has CRLF or a byte-order mark */
-	bool dates_unsure;  /* no day seen so far is over 12 */
+	bool windows;                /* it has CRLF or a byte-order mark */
+	bool dates_unsure;           /* no day seen so far is over 12 */
 	enum date_order local_dates; /* the order of dates such as 1/2/2024, if it has some and no ISO dates */
-	size_t preamble;    /* lines above the header */
+	size_t preamble;             /* lines above the header */
 };
 
 struct boundary {
@@ -51,7 +51,7 @@ struct boundary {
 	const char *name; /* for messages */
 	struct schema *schema;
 	struct dialect dialect;
-	bool read_dates;  /* rewrite local dates as ISO dates */
+	bool read_dates;   /* rewrite local dates as ISO dates */
 	bool surroundings; /* read what is around the rows: a CSV's title, the other members of a JSON document */
 };
 
@@ -72,12 +72,12 @@ typedef struct fl_table {
 	/* The current row, by column number. Columns from `width` on are absent. Valid until the next read. */
 	struct cell *cells;
 	size_t width;
-	size_t row;  /* from 0 */
-	size_t line; /* where it starts; 0 in a JSON document */
+	size_t row;         /* from 0 */
+	size_t line;        /* where it starts; 0 in a JSON document */
 	size_t ragged_line; /* the first CSV row with too many or too few fields, or 0 */
 	bool has_surroundings;
-	fl_names names;                      /* the columns seen in this file */
-	FL_VEC(struct column_slot) slots;    /* numbered as `names` */
+	fl_names names;                   /* the columns seen in this file */
+	FL_VEC(struct column_slot) slots; /* numbered as `names` */
 
 	/* The readers' own. */
 	const struct boundary *boundary;
