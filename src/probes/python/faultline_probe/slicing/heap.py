@@ -16,6 +16,7 @@ __builtins__ = values.PRISTINE_BUILTINS
 
 # How much of a value is read: its size and keys; its own elements; those of containers in it; and objects' attributes.
 NOTHING, SHAPE, ELEMENTS, NESTED, EVERYTHING = range(5)
+INITIALISED = "@init"  # stands for the attributes that a library's __init__ set
 VISIT_LIMIT = 20_000
 _PROMPT_SWEEP = 512
 
@@ -93,12 +94,13 @@ def read_attribute(owner: object, name: str) -> list[int]:
     fields = values.class_attribute(type(owner), "_fields") if record and container_type(owner) is tuple else None
     if type(fields) is tuple and name in fields:
         return read_item(owner, fields.index(name))
-    if name not in values.own_attributes(owner):
+    own = values.own_attributes(owner).get(name, values.UNKNOWN)
+    if own is values.UNKNOWN or own is values.class_attribute(type(owner), name):  # the latter: a dataclass's default
         for base in values.classes_of(owner):
-            record = records.get(id(base))
-            if record and name in record.attributes:
-                return [*found, record.attributes[name]]
-    return found
+            inherited = records.get(id(base))
+            if inherited and name in inherited.attributes:
+                return [*found, inherited.attributes[name]]
+    return [*found, record.attributes[INITIALISED]] if record and INITIALISED in record.attributes else found
 
 
 def is_sequence(container: object) -> bool:

@@ -204,7 +204,9 @@ class LibraryCall:
         # A TestCase's assertions do not look at what its setUp stored.
         found = given + heap.read(receiver, NOTHING if self.name.startswith("assert") else depth)
         effect = given + self.scope.reads + self.context.guards
-        if self._changes_receiver():
+        if self.name == "__init__" and receiver is not UNKNOWN and not container_type(receiver):
+            heap.attributes_of(receiver)[heap.INITIALISED] = self.context.node(effect)
+        elif self._changes_receiver():
             writes.rewrite(self.context, self.receiver, found + effect, self.text)
         for at, argument in enumerate(self.arguments):
             resized = argument.size is not None and values.length_of(argument.value) != argument.size
@@ -219,6 +221,6 @@ class LibraryCall:
             return False
         if container_type(receiver):
             return self.is_statement or values.length_of(receiver) != self.receiver.size
-        if self.name.startswith(("assert", "__init")):
+        if self.name.startswith("assert"):
             return False
         return self.is_statement or self.name.startswith(_CHANGE_RECEIVER)

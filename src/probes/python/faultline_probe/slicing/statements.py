@@ -127,8 +127,8 @@ class Statements:
         return [self._start(node), node]
 
     def on_Raise(self, node: ast.Raise) -> list[ast.stmt]:
-        node.exc = node.exc and self.expressions.operand(node.exc)
-        node.cause = node.cause and self.expressions.operand(node.cause)
+        node.exc = node.exc and self.expressions.value(node.exc)
+        node.cause = node.cause and self.expressions.value(node.cause)
         return [self._start(node), node]
 
     def on_Assert(self, node: ast.Assert) -> list[ast.stmt]:
