@@ -17,8 +17,14 @@ static const unsigned FORMS[] = {
 	SAW(ZERO) | SAW(ONE),
 };
 
-/* A fact about one thing, a relation of two, a mere effect, and a fact that holds whenever its line runs. */
-enum { ONE_THING, TWO_THINGS, EFFECT, VACUOUS };
+/* From the simplest kind of fact to the least telling. */
+enum {
+	ONE_THING,  /* about a variable, or about a test, loop or function as it is written */
+	UNNAMED,    /* about the value of an expression */
+	TWO_THINGS, /* a relation */
+	EFFECT,     /* that a line ran or an exception passed, which has some cause */
+	VACUOUS,    /* it held whenever its line ran */
+};
 
 typedef struct builder {
 	matrix *m;
@@ -90,8 +96,9 @@ static unsigned gather(builder *b, const struct point *point)
 	return occurred;
 }
 
-static int complexity_of(const builder *b, enum fl_feature_class kind)
+static int complexity_of(const builder *b, const struct question *question)
 {
+	enum fl_feature_class kind = question->kind;
 	size_t words = b->m->words;
 	if (kind == FL_FEATURE_LINE)
 		return EFFECT;
@@ -101,7 +108,10 @@ static int complexity_of(const builder *b, enum fl_feature_class kind)
 		return TWO_THINGS;
 	if (!memcmp(b->held, b->by_outcome + OUTCOME_COUNT * words, words * sizeof(word)))
 		return VACUOUS;
-	return kind == FL_FEATURE_FUNCTION_ERROR ? EFFECT : kind == FL_FEATURE_SCALAR_PAIR ? TWO_THINGS : ONE_THING;
+	if (kind == FL_FEATURE_FUNCTION_ERROR || kind == FL_FEATURE_SCALAR_PAIR)
+		return kind == FL_FEATURE_SCALAR_PAIR ? TWO_THINGS : EFFECT;
+	bool is_of_value = kind == FL_FEATURE_VARIABLE || kind >= FL_FEATURE_NONE;
+	return is_of_value && strpbrk(question->name, "[( ") ? UNNAMED : ONE_THING;
 }
 
 /* `a <= b` is no feature of its own where a was never less than b, or never equal to it. */
@@ -129,7 +139,7 @@ static void add_features(builder *b, const struct point *point)
 		}
 		size_t set = fl_names_add(&b->sets, (fl_span){(const char *)b->held, m->words * sizeof(word)});
 		FL_PUSH(m->features,
-		        (struct feature){question, *form, m->features.count, complexity_of(b, question->kind), in_slice, set});
+		        (struct feature){question, *form, m->features.count, complexity_of(b, question), in_slice, set});
 	}
 }
 

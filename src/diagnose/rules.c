@@ -99,10 +99,21 @@ static void add_alternatives(const struct reading *reading, const struct path *p
 	}
 }
 
+/* Whether the second can be said without naming its line again. */
+static bool continues(const struct fl_condition *first, const struct fl_condition *second)
+{
+	return !first->negated && !second->negated && second->feature.kind != FL_FEATURE_LINE &&
+	       first->feature.line == second->feature.line && fl_str_equal(first->feature.file, second->feature.file);
+}
+
 static const char *sentence(fl_diagnosis *diagnosis, const struct fl_rule *rule)
 {
 	FL_SCOPED(fl_buf) text = {0};
 	FL_EACH (condition, rule->conditions) {
+		if (text.size && continues(condition - 1, condition)) {
+			fl_buf_printf(&text, " and %s", condition->feature.text);
+			continue;
+		}
 		fl_buf_puts(&text, text.size ? ", and " : "fails when ");
 		fl_condition_text(condition, &text);
 	}

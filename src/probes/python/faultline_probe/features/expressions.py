@@ -8,7 +8,7 @@ from typing import Any
 
 from ..introspect import build, scopes
 from ..introspect.build import call, placed
-from .sites import FALSE, Site
+from .sites import FALSE, SITES, Site
 
 _ORDERING = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
@@ -33,6 +33,7 @@ class Expressions(ast.NodeTransformer):
         self.class_name = class_name
         self.variables: list[str] = []
         self.watching = True  # whether a failing run reaches the current statement
+        self.renamed: ast.expr | None = None  # a value that is about to be seen under a variable's name
         self.inner: set[str] = set()  # the variables of the comprehensions that we are in
 
     def probe(self, method: str, at: ast.AST, *arguments: build.Argument) -> ast.expr:
@@ -82,6 +83,7 @@ class Expressions(ast.NodeTransformer):
     def _shared(self, node: ast.expr, text: str, owner: ast.expr | None, name: str) -> ast.expr:
         site = self.slot_site("value", node, text)
         self.unit.site("def_use", node, text)
+        SITES[site].watched = node is not self.renamed
         return self.probe("use_shared", node, site, owner, name, node)
 
     def _receiver(self, node: ast.expr) -> ast.expr:
@@ -112,7 +114,7 @@ class Expressions(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         text = self.unit.quote(node)
         self.generic_visit(node)
-        if not isinstance(node.ctx, ast.Load):
+        if not isinstance(node.ctx, ast.Load) or node is self.renamed:
             return node
         return self.probe("see", node, self.slot_site("value", node, text), node)
 

@@ -110,6 +110,7 @@ class Statements:
         return []
 
     def on_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        self.expressions.renamed = node.value if isinstance(node.targets[0], ast.Name) else None
         node.value = self.expressions.value(node.value)
         return [node, *(probe for target in node.targets for probe in self._after_store(target, node))]
 

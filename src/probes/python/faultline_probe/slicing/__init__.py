@@ -61,7 +61,8 @@ class Slicing(Probe):
 
     def test_raised(self, test: Test, error: BaseException) -> None:
         if self.failure is None:
-            self.failure = frames.raised.get(id(error))
+            interrupted = frames.interrupted_by(error)
+            self.failure = interrupted.notice(error) if interrupted else frames.raised.get(id(error))
 
     def test_ends(self, test: Test) -> None:
         if self.by_line or test.verdict != FAILED or self.only_test not in (None, test.id):

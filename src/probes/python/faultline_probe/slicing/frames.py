@@ -22,6 +22,7 @@ __builtins__ = values.PRISTINE_BUILTINS
 raised: dict[int, int] = {}  # by the id of an exception, the newest node that it passed through
 # The last result and exception that left instrumented code altogether, and the exception that ended the main module.
 outermost = {"result": NO_NODE, "error": NO_NODE, "crash": NO_NODE}
+_traceback_of = BaseException.__dict__["__traceback__"].__get__
 
 
 class Frame(Looping):
@@ -110,9 +111,9 @@ class Frame(Looping):
         self.scope.delegates = True
         return source
 
-    def notice(self) -> int:
+    def notice(self, error: Any = None) -> int:
         """An exception is passing: its node, made if this is the first that is seen of it here."""
-        error = exc_info()[1]
+        error = exc_info()[1] if error is None else error
         self.result = None
         if not self.passing or self.passing[0] != id(error):
             self.passing = id(error), self.node(self._causes(error), f"raises {values.type_name(error)}")
@@ -123,6 +124,8 @@ class Frame(Looping):
         scope = self.scope
         if (scope.thrown == id(error) or self.suspended) and id(error) in raised:
             return [raised[id(error)]]
+        if inner := interrupted_by(error, below=self):
+            return [inner.notice(error)]
         found = scope.reads + self.guards
         for at, operand in enumerate(scope.operands):
             found += operand.reads + heap.read(operand.value, _depth_of_failure(scope, at, error))
@@ -219,6 +222,19 @@ def _frame_of(context: Context, frame: FrameType | None) -> FrameType | None:
 def _frame_above(context: Context) -> FrameType | None:
     own = _frame_of(context, _getframe(1))
     return own and own.f_back
+
+
+def interrupted_by(error: Any, below: Frame | None = None) -> Frame | None:
+    """The outermost lambda or generator expression that an exception ended. They cannot notice that themselves."""
+    trace = _traceback_of(error)
+    while trace is not None:
+        context = running.get(id(trace.tb_frame))
+        is_expression = trace.tb_frame.f_code.co_name in ("<lambda>", "<genexpr>")
+        if isinstance(context, Frame) and is_expression and context is not below and context.code is trace.tb_frame.f_code:
+            running.pop(context.identity, None)
+            return context
+        trace = trace.tb_next
+    return None
 
 
 def _is_clean_exit() -> bool:
