@@ -152,6 +152,8 @@ FL_MUST_USE fl_error *fl_diagnose(fl_diagnosis **out, fl_task *task, const fl_ob
 
 /* Fills `order` with the classes that have features, by their best rho, and returns their number. */
 size_t fl_diagnosis_classes(const fl_diagnosis *diagnosis, enum fl_feature_class order[FL_FEATURE_CLASS_COUNT]);
+/* Rounded down, so that 100 means no error at all. */
+int fl_percentage(double share);
 /* Appends the sentence with accuracy, baseline, precision and recall. */
 void fl_diagnosis_figures(const fl_diagnosis *diagnosis, fl_buf *out);
 

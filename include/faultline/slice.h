@@ -42,6 +42,7 @@ struct fl_slice_step {
 /* The data of FL_SLICE. */
 typedef struct fl_slice {
 	const char *start;                  /* in words: a test's id, or "total at cart.py:12" */
+	const char *test;                   /* the one test that was run, or NULL */
 	const char *problem;                /* why there is no slice, in which case there are no lines; else NULL */
 	size_t executed;                    /* the lines of the project that ran */
 	bool partial;                       /* the memory bound was reached, and the oldest dependences were forgotten */

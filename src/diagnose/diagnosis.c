@@ -94,13 +94,17 @@ size_t fl_diagnosis_classes(const fl_diagnosis *diagnosis, enum fl_feature_class
 	return count;
 }
 
-/* Rounded down, so that 100% means no error at all. */
+int fl_percentage(double share)
+{
+	return share > 0 ? (int)(FL_MIN(share, 1) * 100 + 1e-9) : 0;
+}
+
 static void add_percentage(fl_buf *out, const char *before, double share)
 {
 	if (isnan(share))
 		fl_buf_printf(out, "%sundefined", before);
 	else
-		fl_buf_printf(out, "%s%.0f%%", before, floor(share * 100 + 1e-9));
+		fl_buf_printf(out, "%s%d%%", before, fl_percentage(share));
 }
 
 void fl_diagnosis_figures(const fl_diagnosis *diagnosis, fl_buf *out)

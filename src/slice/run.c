@@ -141,6 +141,7 @@ fl_error *fl_slice_run(fl_slice **out, fl_task *task, fl_project *project, const
 		slice->problem = problem_of(&slice->arena, &found, &outcome);
 	found.slice = NULL;
 	slice->start = start_of(&slice->arena, &found);
+	slice->test = fl_arena_strdup(&slice->arena, options->test);
 	fl_strings_extend(&slice->notes, fl_strings_argv(&found.notes));
 	if (found.reached > 1 && options->occurrence == FL_SLICE_LAST && !slice->problem)
 		fl_strings_take(&slice->notes, fl_format("The line ran %s times, and this is the last; --hit chooses another.",

@@ -62,9 +62,10 @@ json_t *fl_slice_json(const fl_slice *slice)
 		                      json_pack("{so sI}", "file", fl_json_text(line->file), "line", (json_int_t)line->line));
 	FL_EACH (step, slice->steps)
 		json_array_append_new(steps, step_json(step));
-	return json_pack("{so so sI sb so so so}", "start", fl_json_text(slice->start), "problem",
-	                 fl_json_text(slice->problem), "executed", (json_int_t)slice->executed, "partial", slice->partial,
-	                 "lines", lines, "steps", steps, "notes", fl_json_texts(fl_strings_argv(&slice->notes)));
+	return json_pack("{so so so sI sb so so so}", "start", fl_json_text(slice->start), "test",
+	                 fl_json_text(slice->test), "problem", fl_json_text(slice->problem), "executed",
+	                 (json_int_t)slice->executed, "partial", slice->partial, "lines", lines, "steps", steps, "notes",
+	                 fl_json_texts(fl_strings_argv(&slice->notes)));
 }
 
 static bool load_place(fl_slice *slice, const json_t *saved, const char **file, uint32_t *line)
@@ -109,6 +110,7 @@ fl_error *fl_slice_load(fl_slice **out, const json_t *saved)
 	const json_t *lines = json_object_get(saved, "lines"), *steps = json_object_get(saved, "steps");
 	const char *start = fl_json_get_text(saved, "start");
 	slice->start = fl_arena_strdup(&slice->arena, start ? start : "the failure");
+	slice->test = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "test"));
 	slice->problem = fl_arena_strdup(&slice->arena, fl_json_get_text(saved, "problem"));
 	slice->executed = (size_t)FL_MAX(fl_json_get_int(saved, "executed"), 0);
 	slice->partial = fl_json_get_bool(saved, "partial");

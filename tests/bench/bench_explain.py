@@ -35,8 +35,12 @@ SUITES = [
     Suite("toolz", "1.0.0", "toolz", "toolz/itertoolz.py", "if k not in d:", "if k not in d or not k:"),
     Suite("cachetools", "5.5.0", "tests", "src/cachetools/__init__.py", "+ size > maxsize", "+ size >= maxsize > size"),
     Suite("sqlparse", "0.5.1", "tests", "sqlparse/utils.py", "val = val[1:-1]", "val = val[1:]"),
-    Suite("tabulate", "0.9.0", "test", "tabulate/__init__.py", "return len(string) - pos - 1", "return len(string) - pos"),
-    Suite("boltons", "24.0.0", "tests", "boltons/iterutils.py", "if lc < size and do_fill", "if lc < size - 1 and do_fill"),
+    Suite(
+        "tabulate", "0.9.0", "test", "tabulate/__init__.py", "return len(string) - pos - 1", "return len(string) - pos"
+    ),
+    Suite(
+        "boltons", "24.0.0", "tests", "boltons/iterutils.py", "if lc < size and do_fill", "if lc < size - 1 and do_fill"
+    ),
 ]
 
 
@@ -105,7 +109,9 @@ def entropy(failing: int, passing: int) -> float:
     return float(of_counts([failing, passing], base=2)) * (failing + passing)
 
 
-def splits_agreeing(node: dict[str, Any], rows: Any, labels: Any, columns: dict[tuple[str, int, str], Any]) -> list[bool]:
+def splits_agreeing(
+    node: dict[str, Any], rows: Any, labels: Any, columns: dict[tuple[str, int, str], Any]
+) -> list[bool]:
     """At each node of our tree, whether scikit-learn's best split of the same runs leaves the same entropy."""
     import numpy
     from sklearn.tree import DecisionTreeClassifier
@@ -138,7 +144,9 @@ def compare_with_peers(answer: dict[str, Any], matrix: Path) -> None:
     for summary in filter(lambda summary: summary["rho"], answer["classes"]):
         counts = [(f["ef"], f["ef"] + f["ep"]) for f in answer["features"] if f["kind"] == summary["kind"]]
         errors.append(abs(spearmanr(*zip(*counts))[0] - summary["rho"]))
-    print(f"  {sum(same)} of {len(same)} splits as scikit-learn's; {len(errors)} rhos within {max(errors):.0e} of SciPy's")
+    print(
+        f"  {sum(same)} of {len(same)} splits as scikit-learn's; {len(errors)} rhos within {max(errors):.0e} of SciPy's"
+    )
 
 
 def bench(suite: Suite) -> float:

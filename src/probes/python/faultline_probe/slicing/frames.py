@@ -230,7 +230,12 @@ def interrupted_by(error: Any, below: Frame | None = None) -> Frame | None:
     while trace is not None:
         context = running.get(id(trace.tb_frame))
         is_expression = trace.tb_frame.f_code.co_name in ("<lambda>", "<genexpr>")
-        if isinstance(context, Frame) and is_expression and context is not below and context.code is trace.tb_frame.f_code:
+        if (
+            isinstance(context, Frame)
+            and is_expression
+            and context is not below
+            and context.code is trace.tb_frame.f_code
+        ):
             running.pop(context.identity, None)
             return context
         trace = trace.tb_next
