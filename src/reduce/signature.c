@@ -1,0 +1,170 @@
+/* Telling one failure from another by how a command ended and what it printed. */
+#include "faultline/reduce.h"
+
+#include "faultline/trace.h"
+
+#define TEXT_KEPT 300
+
+/* Replaces every match by `mask`; its first group, if it has one, stays in front. */
+static void mask_all(fl_buf *text, const fl_pattern *pattern, const char *mask)
+{
+	fl_buf masked = {0};
+	fl_span rest = fl_buf_span(text), found[2] = {0};
+	while (fl_pattern_match(pattern, rest, found, 2) && found[0].size) {
+		size_t start = (size_t)(found[0].data - rest.data);
+		fl_buf_add(&masked, fl_span_head(rest, start + found[1].size));
+		fl_buf_puts(&masked, mask);
+		rest = fl_span_from(rest, start + found[0].size);
+	}
+	fl_buf_add(&masked, rest);
+	fl_buf_free(text);
+	*text = masked;
+}
+
+/* "/tmp/x/0/in.c:12:3" becomes "INPUT". */
+static void mask_input(fl_buf *text, const char *name)
+{
+	FL_AUTO(fl_pattern) *pattern = NULL;
+	if (!fl_span_has(fl_buf_span(text), name))
+		return;
+	FL_AUTO_FREE char *expression = fl_format("(?:/[^\\s\"'():]*/|(?<![\\w.]))\\Q%s\\E(?!\\w)(?:[:(,]\\d+\\)?)*", name);
+	fl_error_free(fl_pattern_new(&pattern, expression, 0));
+	if (pattern)
+		mask_all(text, pattern, "INPUT");
+}
+
+static char *steady_part(fl_span line, struct fl_signature_rules rules)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_add_uncoloured(&text, fl_span_head(fl_span_trim(line), (size_t)4 * TEXT_KEPT));
+	if (rules.input)
+		mask_input(&text, rules.input);
+	mask_all(&text, FL_PATTERN("[^\\s\"'(]*/(?:tmp|faultline-)[^\\s\"':)]*|\\btmp\\w{6,}"), "TEMP");
+	mask_all(&text, FL_PATTERN("\\b0x[[:xdigit:]]+|\\b(?=[a-f]*\\d)(?=\\d*[a-f])[\\da-f]{8,}\\b"), "ADDRESS");
+	mask_all(&text, FL_PATTERN("(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d+)?|\\b[\\d.]+ ?(?:[mun]?s|seconds)\\b"), "TIME");
+	mask_all(&text,
+	         FL_PATTERN("(?i)(==|<?stdin>?:|^-:|\\b(?:line|col|column|char|character|offset|position|pos|row|record|byte|"
+	                    "index|pid|process|thread)[ :=#]+)\\d+(?::\\d+)?"),
+	         "N");
+	if (rules.any_numbers)
+		mask_all(&text, FL_PATTERN("\\d+"), "N");
+	fl_buf_resize(&text, FL_MIN(text.size, TEXT_KEPT));
+	for (size_t i = 0; i < text.size; i++)
+		if (!text.data[i])
+			text.data[i] = ' ';
+	return fl_buf_take(&text);
+}
+
+/*
+ * The root cause and where it was raised. With the place known, the values in its message are left out, since they
+ * shrink with the input. Where the place is in the input itself, the message is all there is to go by.
+ */
+static char *trace_text(const struct fl_trace *trace, struct fl_signature_rules rules)
+{
+	const struct fl_link *cause = trace->root_cause;
+	const struct fl_frame *frame = trace->fault ? trace->fault : cause->frame_count ? cause->frames : NULL;
+	const char *file = frame && frame->file ? fl_path_name(frame->file) : NULL;
+	bool placed = file && !fl_str_equal(file, rules.input) && !strstr(file, "stdin");
+	fl_span message = {cause->message, strcspn(cause->message, placed ? "\n0123456789'\"[{(<" : "\n")};
+	FL_AUTO_FREE char *steady = steady_part(message, rules);
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_printf(&text, "%s%s%s", cause->type ? cause->type : "", cause->type && steady[0] ? ": " : "", steady);
+	if (placed)
+		fl_buf_printf(&text, " in %s", file);
+	if (placed && !rules.any_numbers)
+		fl_buf_printf(&text, ":%u", frame->line);
+	return fl_buf_take(&text);
+}
+
+static void add_trace_texts(const fl_outcome *outcome, struct fl_signature_rules rules, fl_strings *out)
+{
+	FL_AUTO(fl_trace_scanner) *scanner = fl_trace_scanner_new(NULL, NULL, NULL);
+	fl_error_free(fl_trace_scan_text(scanner, &(struct fl_trace_origin){0}, fl_buf_span(&outcome->errors)));
+	fl_error_free(fl_trace_scan_text(scanner, &(struct fl_trace_origin){0}, fl_buf_span(&outcome->output)));
+	FL_AUTO(fl_traces) *traces = fl_trace_scanner_finish(scanner);
+	FL_EACH (trace, traces->all)
+		fl_strings_take(out, trace_text(trace, rules));
+}
+
+/* The first line that tells of a crash, else the first that tells of an error. */
+static fl_span telling_line(fl_span text, bool crashes_only)
+{
+	const fl_pattern *kinds[] = {
+		FL_PATTERN("(?i)internal compiler error|assert|panic|fatal|segmentation|abort|sanitizer|unreachable"),
+		FL_PATTERN("(?i)error|exception|fail|mismatch|not ok"),
+	};
+	for (size_t i = 0; i < (crashes_only ? 1 : FL_COUNT(kinds)); i++)
+		for (fl_span rest = text, line; fl_span_next_line(&rest, &line);)
+			if (fl_pattern_match(kinds[i], line, NULL, 0))
+				return line;
+	return FL_SPAN("");
+}
+
+static fl_span last_words(fl_span text)
+{
+	text = fl_span_trim(text);
+	size_t at = fl_span_rfind(text, "\n");
+	fl_span line = at == FL_NONE ? text : fl_span_from(text, at + 1);
+	return fl_pattern_match(FL_PATTERN("(?i)warn|deprecat"), line, NULL, 0) ? FL_SPAN("") : line;
+}
+
+void fl_signature_pin(const fl_outcome *outcome, struct fl_signature_rules rules, fl_signature *out)
+{
+	fl_signature_free(out);
+	*out = (fl_signature){.status = outcome->status, .timed_out = outcome->timed_out};
+	if (outcome->timed_out)
+		return;
+	FL_SCOPED(fl_strings) traces = {0};
+	add_trace_texts(outcome, rules, &traces);
+	if (traces.count) {
+		out->text = fl_strdup(traces.items[traces.count - 1]);
+		return;
+	}
+	/* What a program said before a signal ended it is rarely about that. */
+	fl_span line = telling_line(fl_buf_span(&outcome->errors), outcome->signal);
+	if (!line.size && !outcome->signal)
+		line = last_words(fl_buf_span(&outcome->errors));
+	if (!line.size)
+		line = telling_line(fl_buf_span(&outcome->output), outcome->signal);
+	out->text = line.size ? steady_part(line, rules) : NULL;
+}
+
+static bool has_line(fl_span text, const char *wanted, struct fl_signature_rules rules)
+{
+	for (fl_span line; fl_span_next_line(&text, &line);) {
+		FL_AUTO_FREE char *steady = steady_part(line, rules);
+		if (fl_str_equal(steady, wanted))
+			return true;
+	}
+	return false;
+}
+
+bool fl_signature_matches(const fl_signature *signature, struct fl_signature_rules rules, const fl_outcome *outcome)
+{
+	if (signature->timed_out || outcome->timed_out)
+		return signature->timed_out == outcome->timed_out;
+	if (signature->status != outcome->status)
+		return false;
+	if (!signature->text)
+		return true;
+	FL_SCOPED(fl_strings) traces = {0};
+	add_trace_texts(outcome, rules, &traces);
+	return fl_strings_has(&traces, signature->text) || has_line(fl_buf_span(&outcome->errors), signature->text, rules) ||
+	       has_line(fl_buf_span(&outcome->output), signature->text, rules);
+}
+
+void fl_signature_describe(const fl_signature *signature, fl_buf *out)
+{
+	if (signature->timed_out)
+		fl_buf_puts(out, "out of time");
+	else
+		fl_buf_printf(out, "exit status %d", signature->status);
+	if (signature->text)
+		fl_buf_printf(out, ", %s", signature->text);
+}
+
+void fl_signature_free(fl_signature *signature)
+{
+	free(signature->text);
+	signature->text = NULL;
+}
