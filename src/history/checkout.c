@@ -163,15 +163,31 @@ static fl_error *choose_brought(fl_checkout *checkout, const char *root, const c
 	return NULL;
 }
 
+/* It has the name of the user's folder, since some builds go by that. */
+static char *top_in(const char *place, const char *users_top)
+{
+	return fl_format("%s/tree/%s", place, users_top[1] ? fl_path_name(users_top) : "root");
+}
+
+void fl_checkout_remove_place(fl_repo *repo, const char *place)
+{
+	FL_AUTO_FREE char *top = repo ? top_in(place, repo->top) : NULL;
+	FL_AUTO_FREE char *link = top ? fl_path_join(top, ".git") : NULL;
+	if (link && fl_path_is_file(link)) {
+		fl_task *task = FL_TAKE(repo->task); /* this must happen after a cancel too */
+		fl_error_free(fl_git(repo, NULL, FL_ARGV("worktree", "remove", "--force", "--force", top), NULL, NULL));
+		repo->task = task;
+	}
+	fl_tree_remove(place);
+}
+
 static fl_error *lay_out(fl_checkout *checkout, const char *root, const char *place)
 {
 	if (!place)
 		FL_TRY(fl_scratch_make(&checkout->scratch));
 	checkout->users_top = fl_strdup(checkout->repo ? checkout->repo->top : root);
 	checkout->place = fl_strdup(place ? place : checkout->scratch.path);
-	/* Some builds go by the name of their folder. */
-	checkout->top =
-		fl_format("%s/tree/%s", checkout->place, checkout->users_top[1] ? fl_path_name(checkout->users_top) : "root");
+	checkout->top = top_in(checkout->place, checkout->users_top);
 	const char *below = fl_path_below(checkout->users_top, root);
 	checkout->root = below && below[0] ? fl_path_join(checkout->top, below) : fl_strdup(checkout->top);
 	return fl_folder_make(checkout->top);
@@ -207,11 +223,8 @@ void fl_checkout_free(fl_checkout *checkout)
 {
 	if (!checkout)
 		return;
-	if (checkout->place && !checkout->keep) {
-		if (checkout->worktree)
-			fl_checkout_leave_worktree(checkout);
-		fl_tree_remove(checkout->place);
-	}
+	if (checkout->place && !checkout->keep)
+		fl_checkout_remove_place(checkout->repo, checkout->place);
 	fl_scratch_free(&checkout->scratch);
 	fl_repo_free(checkout->repo);
 	fl_strings_free(&checkout->bring);

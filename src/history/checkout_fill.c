@@ -33,13 +33,6 @@ static fl_error *check_out_worktree(const struct layer *layer, const char *commi
 	              NULL, NULL);
 }
 
-void fl_checkout_leave_worktree(fl_checkout *checkout)
-{
-	checkout->repo->task = NULL; /* this must happen after a cancel too */
-	fl_error_free(
-		fl_git(checkout->repo, NULL, FL_ARGV("worktree", "remove", "--force", "--force", checkout->top), NULL, NULL));
-}
-
 /* The submodule's repository in the user's tree, or the one that git keeps of a submodule that has been removed. */
 static fl_repo *find_submodule(const fl_repo *parent, const char *path)
 {

@@ -129,9 +129,8 @@ static char *redirect_relative(const fl_checkout *checkout, const char *word, bo
 	return !ours || is_program || fl_path_is_library(users) ? FL_TAKE(users) : NULL;
 }
 
-void fl_checkout_redirect(const fl_checkout *checkout, const char *const *argv, fl_redirected *out)
+void fl_checkout_redirect_from(const fl_checkout *checkout, const char *here, const char *const *argv, fl_redirected *out)
 {
-	FL_AUTO_FREE char *here = fl_path_absolute(".");
 	out->folder = existing_counterpart(checkout, here);
 	if (!out->folder)
 		out->folder = fl_strdup(checkout->root);
@@ -141,6 +140,12 @@ void fl_checkout_redirect(const fl_checkout *checkout, const char *const *argv, 
 		fl_strings_take(&out->argv, word ? word : fl_strdup(argv[i]));
 	}
 	redirect_environment(checkout, out);
+}
+
+void fl_checkout_redirect(const fl_checkout *checkout, const char *const *argv, fl_redirected *out)
+{
+	FL_AUTO_FREE char *here = fl_path_absolute(".");
+	fl_checkout_redirect_from(checkout, here, argv, out);
 }
 
 void fl_redirected_free(fl_redirected *redirected)

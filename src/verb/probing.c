@@ -9,13 +9,19 @@ fl_error *fl_probing_launcher(fl_call *call, const char *line, const char *share
 	return fl_launcher_new(out, line, shared ? shared : folder);
 }
 
-void fl_probing_publish(fl_call *call, enum fl_kind kind, const void *record, bool save)
+fl_error *fl_probing_copy(fl_call *call, enum fl_kind kind, const void *record, void **out)
 {
 	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
 	json_t *stored = type->save(record);
-	void *copy = NULL;
-	FL_AUTO(fl_error) *error = type->load(&copy, NULL, call->project, stored);
+	fl_error *error = type->load(out, NULL, call->project, stored);
 	json_decref(stored);
+	return error;
+}
+
+void fl_probing_publish(fl_call *call, enum fl_kind kind, const void *record, bool save)
+{
+	void *copy = NULL;
+	FL_AUTO(fl_error) *error = fl_probing_copy(call, kind, record, &copy);
 	if (error)
 		fl_task_note(call->task, "%s", error->message);
 	else if (save)

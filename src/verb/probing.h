@@ -13,5 +13,7 @@
 
 /* `line` and `shared` are the values of --launcher and --shared; either may be NULL. */
 FL_MUST_USE fl_error *fl_probing_launcher(fl_call *call, const char *line, const char *shared, fl_launcher **out);
+/* A copy of evidence's data, made through its stored form. */
+FL_MUST_USE fl_error *fl_probing_copy(fl_call *call, enum fl_kind kind, const void *record, void **out);
 /* Gives the case a copy of a search's record, which the search goes on changing. With `save` it outlives a kill. */
 void fl_probing_publish(fl_call *call, enum fl_kind kind, const void *record, bool save);

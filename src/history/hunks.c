@@ -1,0 +1,186 @@
+/* Splitting a change into hunks, and putting some of them together again. */
+#include "hunks.h"
+
+#include <git2.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_LIMIT ((size_t)1 << 30)
+#define CONTEXT_LINES 3
+#define SHOWN_LINES 200
+
+void fl_change_free(fl_change *change)
+{
+	free(change->files.items);
+	free(change->hunks.items);
+	fl_arena_free(&change->arena);
+}
+
+fl_error *fl_change_read(fl_change *change, const char *top, const char *path, struct fl_file_version *out)
+{
+	FL_AUTO_FREE char *full = fl_path_join(top, path);
+	FL_SCOPED(fl_buf) text = {0};
+	struct stat status;
+	*out = (struct fl_file_version){0, FL_SPAN("")};
+	if (lstat(full, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+		return NULL;
+	if (S_ISLNK(status.st_mode)) {
+		ssize_t size = readlink(full, fl_buf_reserve(&text, PATH_MAX), PATH_MAX);
+		if (size < 0)
+			return fl_error_errno("cannot read the link %s", full);
+		fl_buf_resize(&text, (size_t)size);
+	} else {
+		FL_TRY(fl_file_read(full, FILE_LIMIT, &text));
+	}
+	out->mode = S_ISLNK(status.st_mode) ? FL_MODE_LINK : status.st_mode & S_IXUSR ? FL_MODE_PROGRAM : FL_MODE_FILE;
+	out->text = (fl_span){fl_arena_copy(&change->arena, fl_buf_str(&text), text.size), text.size};
+	return NULL;
+}
+
+/* Takes up to `count` lines off `rest`, with their ends. */
+static fl_span take_lines(fl_span *rest, size_t count)
+{
+	fl_span start = *rest;
+	for (fl_span line; count > 0 && fl_span_next(rest, '\n', &line);)
+		count--;
+	return fl_span_head(start, start.size - rest->size);
+}
+
+struct cursor {
+	fl_span rest;
+	size_t line;
+};
+
+/* In a diff, an empty range is named by the line before it. */
+static struct fl_lines take_range(struct cursor *cursor, int start, int count)
+{
+	struct fl_lines lines = {.first = (size_t)start - (count > 0), .count = (size_t)count};
+	take_lines(&cursor->rest, lines.first - cursor->line);
+	lines.text = take_lines(&cursor->rest, lines.count);
+	cursor->line = lines.first + lines.count;
+	return lines;
+}
+
+struct splitter {
+	fl_change *change;
+	struct cursor before;
+	struct cursor after;
+};
+
+static int add_hunk(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *user)
+{
+	struct splitter *splitter = user;
+	FL_PUSH(splitter->change->hunks, (struct fl_hunk){FL_HUNK_LINES, splitter->change->files.count,
+	                                                  take_range(&splitter->before, hunk->old_start, hunk->old_lines),
+	                                                  take_range(&splitter->after, hunk->new_start, hunk->new_lines)});
+	return 0;
+}
+
+static fl_error *split_text(fl_change *change, fl_span before, fl_span after)
+{
+	struct splitter splitter = {change, {before, 0}, {after, 0}};
+	git_diff_options options;
+	git_libgit2_init();
+	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+	options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+	options.context_lines = 0;
+	int status = git_diff_buffers(before.data, before.size, NULL, after.data, after.size, NULL, &options, NULL, NULL,
+	                              add_hunk, NULL, &splitter);
+	fl_error *error = status ? fl_libgit2_error("cannot compare its versions") : NULL;
+	git_libgit2_shutdown();
+	return error;
+}
+
+static bool is_text(struct fl_file_version version)
+{
+	return version.mode && version.mode != FL_MODE_LINK && !memchr(version.text.data, '\0', version.text.size);
+}
+
+fl_error *fl_change_add(fl_change *change, const char *path, struct fl_file_version before, struct fl_file_version after)
+{
+	if (before.mode == after.mode && fl_span_equal(before.text, after.text))
+		return NULL;
+	size_t first = change->hunks.count;
+	bool by_lines = is_text(before) && is_text(after);
+	if (!by_lines || before.mode != after.mode)
+		FL_PUSH(change->hunks, (struct fl_hunk){.kind = by_lines ? FL_HUNK_MODE : FL_HUNK_FILE, .file = change->files.count});
+	if (by_lines)
+		FL_TRY(fl_error_wrap(split_text(change, before.text, after.text), "%s", path));
+	FL_PUSH(change->files, (struct fl_changed_file){fl_arena_strdup(&change->arena, path), before, after, first,
+	                                                change->hunks.count - first});
+	return NULL;
+}
+
+unsigned fl_change_splice(const fl_change *change, const struct fl_changed_file *file, const bool *keep, fl_buf *out)
+{
+	struct fl_file_version rest = file->before;
+	for (size_t i = file->first_hunk; i < file->first_hunk + file->hunk_count; i++) {
+		const struct fl_hunk *hunk = &change->hunks.items[i];
+		if (!keep[i])
+			continue;
+		if (hunk->kind == FL_HUNK_FILE) {
+			rest = file->after;
+		} else if (hunk->kind == FL_HUNK_MODE) {
+			rest.mode = file->after.mode;
+		} else {
+			size_t unchanged = (size_t)(hunk->removed.text.data - rest.text.data);
+			fl_buf_add(out, fl_span_head(rest.text, unchanged));
+			fl_buf_add(out, hunk->added.text);
+			rest.text = fl_span_from(rest.text, unchanged + hunk->removed.text.size);
+		}
+	}
+	fl_buf_add(out, rest.text);
+	return rest.mode;
+}
+
+uint32_t fl_hunk_line(const struct fl_hunk *hunk)
+{
+	return (uint32_t)hunk->added.first + 1;
+}
+
+static size_t add_marked(fl_span text, char mark, fl_buf *out)
+{
+	size_t count = 0;
+	for (fl_span line; count < SHOWN_LINES && fl_span_next_line(&text, &line); count++)
+		fl_buf_printf(out, "%c%.*s\n", mark, FL_SPAN_ARG(fl_span_head(line, 1000)));
+	return count;
+}
+
+static void describe_lines(const struct fl_changed_file *file, const struct fl_hunk *hunk, fl_buf *out)
+{
+	FL_SCOPED(fl_buf) body = {0};
+	fl_span rest = file->after.text;
+	size_t above = FL_MIN(FL_MIN(hunk->added.first, hunk->removed.first), CONTEXT_LINES);
+	take_lines(&rest, hunk->added.first - above);
+	add_marked(take_lines(&rest, above), ' ', &body);
+	size_t removed = add_marked(hunk->removed.text, '-', &body);
+	size_t added = add_marked(hunk->added.text, '+', &body);
+	take_lines(&rest, added);
+	size_t context = above + (added == hunk->added.count ? add_marked(take_lines(&rest, CONTEXT_LINES), ' ', &body) : 0);
+	fl_buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n%s", hunk->removed.first - above + 1, removed + context,
+	              hunk->added.first - above + 1, added + context, fl_buf_str(&body));
+}
+
+static void describe_file(const struct fl_changed_file *file, fl_buf *out)
+{
+	FL_SCOPED(fl_buf) body = {0};
+	size_t removed = is_text(file->before) ? add_marked(file->before.text, '-', &body) : 0;
+	size_t added = is_text(file->after) ? add_marked(file->after.text, '+', &body) : 0;
+	if (body.size)
+		fl_buf_printf(out, "@@ -%d,%zu +%d,%zu @@\n%s", removed > 0, removed, added > 0, added, fl_buf_str(&body));
+	else
+		fl_buf_printf(out, "the whole file is %s\n", !file->before.mode ? "new" : file->after.mode ? "replaced" : "removed");
+}
+
+void fl_hunk_describe(const fl_change *change, const struct fl_hunk *hunk, fl_buf *out)
+{
+	const struct fl_changed_file *file = &change->files.items[hunk->file];
+	fl_buf_printf(out, "--- a/%s\n+++ b/%s\n", file->path, file->path);
+	if (hunk->kind == FL_HUNK_LINES)
+		describe_lines(file, hunk, out);
+	else if (hunk->kind == FL_HUNK_FILE)
+		describe_file(file, out);
+	else
+		fl_buf_printf(out, "old mode %o\nnew mode %o\n", file->before.mode, file->after.mode);
+}

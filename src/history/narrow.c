@@ -1,0 +1,208 @@
+/*
+ * Delta debugging over the hunks of the culprit or of the uncommitted changes. Both versions of a file are read from
+ * checkouts, not from git's objects, so that line ends and filters such as LFS are as the test needs them.
+ */
+#include "bisector.h"
+
+#include <math.h>
+
+#include "checkout_private.h"
+#include "hunks.h"
+
+#define TRIALS_LIMIT 200
+#define UNKNOWN_RATE 0.2
+
+static const struct fl_signature_rules across_hunks = {.any_numbers = true};
+
+typedef struct narrowing {
+	fl_bisector *bisector;
+	const char *base; /* the commit that the changed files are written over */
+	fl_change change;
+	fl_signature signature; /* of the failure with all hunks */
+	size_t trials;
+	bool **applied; /* for each job, the hunks that its checkout has, once it has been used */
+} narrowing;
+
+static void narrowing_free(narrowing *self)
+{
+	for (size_t job = 0; job < self->bisector->settings->jobs; job++)
+		free(self->applied[job]);
+	free(self->applied);
+	fl_change_free(&self->change);
+	fl_signature_free(&self->signature);
+}
+
+static bool is_brought(const fl_checkout *checkout, const char *path)
+{
+	FL_EACH (brought, checkout->bring)
+		if (fl_path_below(*brought, path))
+			return true;
+	return false;
+}
+
+/* `parent` may be empty. The new versions are those of `commit`, or for NULL the user's. */
+static fl_error *read_change(narrowing *self, const fl_strings *paths, const char *parent, const char *commit)
+{
+	FL_AUTO_FREE struct fl_file_version *before = fl_alloc(paths->count + 1, sizeof *before);
+	fl_checkout *checkout = NULL;
+	FL_TRY(fl_job_checkout(self->bisector, 0, parent[0] ? parent : self->base, &checkout));
+	for (size_t i = 0; i < paths->count && parent[0]; i++)
+		FL_TRY(fl_change_read(&self->change, checkout->top, paths->items[i], &before[i]));
+	if (commit)
+		FL_TRY(fl_checkout_move(checkout, commit));
+	for (size_t i = 0; i < paths->count; i++) {
+		struct fl_file_version after;
+		FL_TRY(fl_change_read(&self->change, commit ? checkout->top : checkout->users_top, paths->items[i], &after));
+		if (!is_brought(checkout, paths->items[i]))
+			FL_TRY(fl_change_add(&self->change, paths->items[i], before[i], after));
+	}
+	return NULL;
+}
+
+static fl_error *read_commit(narrowing *self, const char *commit)
+{
+	fl_repo *repo = self->bisector->repo;
+	FL_SCOPED(fl_commit_facts) facts = {0};
+	FL_SCOPED(fl_tree_changes) changes = {0};
+	FL_SCOPED(fl_strings) paths = {0};
+	FL_TRY(repo->backend->describe(repo, commit, &facts));
+	FL_TRY(repo->backend->changes(repo, facts.parent.hex, commit, &changes));
+	FL_EACH (change, changes.all)
+		fl_strings_add(&paths, change->path);
+	return read_change(self, &paths, facts.parent.hex, commit);
+}
+
+static fl_error *read_uncommitted(narrowing *self)
+{
+	FL_SCOPED(fl_strings) listed = {0};
+	FL_SCOPED(fl_strings) paths = {0};
+	FL_TRY(fl_repo_work_files(self->bisector->repo, FL_FILES_CHANGED, &listed));
+	FL_TRY(fl_repo_work_files(self->bisector->repo, FL_FILES_UNTRACKED, &listed));
+	fl_strings_sort(&listed);
+	FL_EACH (path, listed)
+		if (path == listed.items || !fl_str_equal(path[-1], *path))
+			fl_strings_add(&paths, *path);
+	return read_change(self, &paths, self->base, NULL);
+}
+
+/* Only files that differ from the last run are written, so that builds stay incremental. */
+static fl_error *apply(narrowing *self, const bool *keep, size_t job)
+{
+	const fl_change *change = &self->change;
+	fl_checkout *checkout = self->bisector->checkouts[job];
+	bool fresh = !self->applied[job];
+	if (fresh) {
+		FL_TRY(fl_job_checkout(self->bisector, job, self->base, &checkout));
+		self->applied[job] = fl_alloc(change->hunks.count, sizeof *keep);
+	}
+	FL_EACH (file, change->files) {
+		if (!fresh && memcmp(self->applied[job] + file->first_hunk, keep + file->first_hunk, file->hunk_count * sizeof *keep) == 0)
+			continue;
+		FL_SCOPED(fl_buf) text = {0};
+		FL_AUTO_FREE char *path = fl_path_join(checkout->top, file->path);
+		unsigned mode = fl_change_splice(change, file, keep, &text);
+		if (mode || !fl_path_is_folder(path)) /* a folder that took the file's place holds other hunks */
+			FL_TRY(fl_checkout_write(checkout, file->path, mode, fl_buf_span(&text)));
+	}
+	memcpy(self->applied[job], keep, change->hunks.count * sizeof *keep);
+	return NULL;
+}
+
+/* Runs until one run does not pass. */
+static fl_error *run_with(narrowing *self, const bool *keep, size_t job, fl_outcome *outcome, enum fl_commit_verdict *verdict)
+{
+	FL_TRY(apply(self, keep, job));
+	*verdict = FL_COMMIT_GOOD;
+	for (size_t trial = 0; trial < self->trials && *verdict == FL_COMMIT_GOOD; trial++) {
+		fl_task_progress(self->bisector->task, "Trying hunks", self->bisector->runs, 0);
+		FL_TRY(fl_run_test(self->bisector, self->bisector->checkouts[job], outcome, verdict));
+	}
+	return NULL;
+}
+
+/* Half a change often fails in a way of its own, which must not be taken for the bug. */
+static fl_error *test_hunks(void *user, const bool *keep, size_t job, bool *suffice)
+{
+	narrowing *self = user;
+	FL_SCOPED(fl_outcome) outcome = {0};
+	enum fl_commit_verdict verdict;
+	FL_TRY(run_with(self, keep, job, &outcome, &verdict));
+	*suffice = verdict == fl_changed_verdict(self->bisector->settings) &&
+	           (verdict == FL_COMMIT_GOOD || self->bisector->match || fl_signature_matches(&self->signature, across_hunks, &outcome));
+	return NULL;
+}
+
+/* Enough runs that a set of hunks with the bug passes them all no more often than the confidence allows. */
+static size_t trials_needed(const fl_bisection *record)
+{
+	if (!record->settings.flaky)
+		return 1;
+	double rate = record->is_uncommitted ? UNKNOWN_RATE : record->bad_rate;
+	return (size_t)fmin(TRIALS_LIMIT, fmax(1, ceil(log1p(-record->settings.confidence) / log1p(-rate))));
+}
+
+static void write_down(narrowing *self, const bool *keep)
+{
+	fl_bisection *record = self->bisector->record;
+	for (size_t i = 0; i < self->change.hunks.count; i++) {
+		const struct fl_hunk *hunk = &self->change.hunks.items[i];
+		FL_SCOPED(fl_buf) diff = {0};
+		if (!keep[i])
+			continue;
+		fl_hunk_describe(&self->change, hunk, &diff);
+		FL_PUSH(record->hunks, (struct fl_culprit_hunk){fl_project_path(self->bisector, self->change.files.items[hunk->file].path),
+		                                                fl_hunk_line(hunk), fl_arena_strdup(&record->arena, fl_buf_str(&diff))});
+	}
+	if (record->hunks.count)
+		record->state = FL_BISECTION_FOUND;
+	else if (record->is_uncommitted)
+		fl_give_up(record, "HEAD fails in the same way without your uncommitted changes; leave out --uncommitted");
+	else
+		record->remark = "none of its hunks is needed: the cause is a submodule that it moves, or the test is flaky";
+}
+
+static fl_error *narrow(narrowing *self)
+{
+	fl_bisection *record = self->bisector->record;
+	size_t count = self->change.hunks.count;
+	FL_AUTO_FREE bool *keep = fl_alloc(count, sizeof *keep);
+	FL_SCOPED(fl_outcome) outcome = {0};
+	enum fl_commit_verdict verdict;
+	for (size_t i = 0; i < count; i++)
+		keep[i] = true;
+	FL_TRY(run_with(self, keep, 0, &outcome, &verdict));
+	if (verdict != fl_changed_verdict(&record->settings)) {
+		if (!record->is_uncommitted)
+			record->remark = "it gave another verdict when it was run again, so its hunks were not searched; try --flaky";
+		else if (record->settings.uncommitted)
+			fl_give_up(record, "the command does not fail with your uncommitted changes; it may need --ignored");
+		return NULL;
+	}
+	fl_signature_pin(&outcome, across_hunks, &self->signature);
+	enum fl_bisection_state state = record->state;
+	const char *remark = record->remark;
+	record->state = FL_BISECTION_OPEN;
+	record->remark = NULL;
+	record->hunk_count = count;
+	fl_tell_listener(self->bisector);
+	FL_TRY(fl_minimise(self->bisector->task, keep, count, record->settings.jobs, test_hunks, self));
+	record->state = state;
+	record->remark = record->is_uncommitted ? NULL : remark;
+	write_down(self, keep);
+	return NULL;
+}
+
+fl_error *fl_narrow_to_hunks(fl_bisector *bisector, const char *commit)
+{
+	fl_bisection *record = bisector->record;
+	FL_SCOPED(narrowing) self = {.bisector = bisector,
+	                             .base = commit ? commit : record->settings.bad.hex,
+	                             .trials = trials_needed(record),
+	                             .applied = fl_alloc(record->settings.jobs, sizeof(bool *))};
+	FL_TRY(commit ? read_commit(&self, commit) : read_uncommitted(&self));
+	if (self.change.hunks.count)
+		return narrow(&self);
+	if (record->settings.uncommitted)
+		fl_give_up(record, "there are no uncommitted changes; leave out --uncommitted");
+	return NULL;
+}

@@ -1,0 +1,264 @@
+/* faultline bisect: starting a bisection, and going on with the one in the case. */
+#include "faultline/history.h"
+
+#include <sys/stat.h>
+
+#include "probing.h"
+
+#define DEFAULT_CONFIDENCE 0.99
+#define SAVE_SECONDS 0.5
+
+static const char *const starting_options[] = {"good", "bad", "fixed", "uncommitted", "flaky"};
+static const char *const continuing_options[] = {"mark", "undo", "resume", "checkout", "reset"};
+
+static const char *first_given(const fl_call *call, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fl_call_has(call, names[i]))
+			return names[i];
+	return NULL;
+}
+
+static fl_error *check_usage(const fl_call *call, const char *continuing)
+{
+	const char *starting = first_given(call, starting_options, FL_COUNT(starting_options));
+	if (continuing && starting)
+		return fl_error_new(FL_EUSAGE, "--%s starts a bisection and --%s goes on with one; give only one", starting, continuing);
+	for (size_t i = 0; continuing && i < FL_COUNT(continuing_options); i++)
+		if (continuing_options[i] != continuing && fl_call_has(call, continuing_options[i]))
+			return fl_error_new(FL_EUSAGE, "give only one of --%s and --%s", continuing, continuing_options[i]);
+	if (call->operands.count > (size_t)fl_call_has(call, "mark"))
+		return fl_error_new(FL_EUSAGE, "unexpected '%s'; name the ends with --good and --bad, and put the command after --",
+		                    call->operands.items[call->operands.count - 1]);
+	if (continuing && call->command.count && !fl_call_has(call, "resume"))
+		return fl_error_new(FL_EUSAGE, "--%s takes no command; go on with one by --resume -- CMD", continuing);
+	if (fl_call_has(call, "uncommitted") && (fl_call_has(call, "good") || fl_call_has(call, "bad") || fl_call_has(call, "fixed")))
+		return fl_error_new(FL_EUSAGE, "--uncommitted compares your working tree with HEAD, so it takes no other ends");
+	if (!continuing && !call->command.count && (fl_call_has(call, "hunks") || fl_call_has(call, "uncommitted")))
+		return fl_error_new(FL_EUSAGE, "searching hunks needs a command: faultline bisect --hunks -- CMD");
+	return NULL;
+}
+
+/* A saved case may have come with the checkout, from a stranger, who cannot know this folder's place on the disk. */
+static const char *seal_of(const fl_call *call, fl_bisection *record)
+{
+	struct stat root = {0};
+	if (stat(fl_project_root(call->project), &root) != 0)
+		return NULL;
+	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&record->settings.command));
+	FL_AUTO_FREE char *text = fl_format("%ju %s\n%s\n%s\n%s", (uintmax_t)root.st_ino, fl_project_root(call->project), command,
+	                                    record->settings.folder, record->settings.launcher ? record->settings.launcher : "");
+	fl_digest digest = fl_digest_of(fl_span_of(text));
+	return fl_arena_strdup(&record->arena, digest.hex);
+}
+
+static void take_text(const fl_call *call, const char *option, fl_bisection *record, const char **out)
+{
+	if (fl_call_has(call, option))
+		*out = fl_arena_strdup(&record->arena, fl_call_value(call, option));
+}
+
+static void take_paths(const fl_call *call, const char *here, fl_bisection *record)
+{
+	FL_SCOPED(fl_strings) paths = {0};
+	fl_call_values(call, "bring", &paths);
+	FL_EACH (path, paths)
+		fl_strings_take(&record->settings.bring, fl_path_join(here, *path));
+	if (fl_call_has(call, "shared")) {
+		FL_AUTO_FREE char *shared = fl_path_absolute(fl_call_value(call, "shared"));
+		record->settings.shared = fl_arena_strdup(&record->arena, shared);
+	}
+}
+
+/* These may be given at the start, or changed on the way. */
+static fl_error *take_settings(const fl_call *call, fl_bisection *record)
+{
+	struct fl_bisect_settings *settings = &record->settings;
+	FL_AUTO_FREE char *here = fl_path_absolute(".");
+	if (call->command.count) {
+		fl_strings_free(&settings->command);
+		settings->command = (fl_strings){0};
+		fl_strings_extend(&settings->command, fl_strings_argv(&call->command));
+		settings->folder = fl_arena_strdup(&record->arena, here);
+	}
+	settings->hunks |= fl_call_has(call, "hunks");
+	settings->worktree |= fl_call_has(call, "worktree");
+	settings->ignored |= fl_call_has(call, "ignored");
+	take_paths(call, here, record);
+	take_text(call, "match", record, &settings->match);
+	take_text(call, "launcher", record, &settings->launcher);
+	FL_TRY(fl_call_count(call, "jobs", 1, FL_JOBS_LIMIT, &settings->jobs));
+	FL_TRY(fl_call_number(call, "confidence", 0.5, 0.999999, &settings->confidence));
+	return fl_call_seconds(call, "timeout", &settings->time_limit);
+}
+
+static fl_bisection *new_record(const fl_call *call)
+{
+	fl_bisection *record = FL_NEW(fl_bisection);
+	record->settings = (struct fl_bisect_settings){.fixed = fl_call_has(call, "fixed"),
+	                                               .uncommitted = fl_call_has(call, "uncommitted"),
+	                                               .flaky = fl_call_has(call, "flaky") || fl_call_has(call, "confidence"),
+	                                               .confidence = DEFAULT_CONFIDENCE,
+	                                               .folder = "",
+	                                               .jobs = 1};
+	return record;
+}
+
+static void take_hints(const fl_call *call, fl_bisection *record)
+{
+	FL_SCOPED(fl_clues) clues = {0};
+	fl_case_clues(call->c, &clues);
+	FL_EACH (clue, clues.all)
+		if (clue->technique != FL_BY_BISECTION && clue->technique != FL_BY_SLICE && clue->file[0] != '/')
+			fl_clues_add(&record->hints, *clue);
+}
+
+static fl_error *earlier_record(fl_call *call, fl_bisection **out)
+{
+	fl_call_continue_case(call, FL_KIND_BIT(FL_BISECTION));
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_BISECTION);
+	if (!evidence)
+		return fl_error_new(FL_EUSAGE, "there is no bisection to go on with; start one: faultline bisect --good REV");
+	FL_TRY(fl_probing_copy(call, FL_BISECTION, fl_evidence_data(evidence), (void **)out));
+	struct fl_bisect_settings *settings = &(*out)->settings;
+	if (fl_str_equal(settings->seal, seal_of(call, *out)))
+		return NULL;
+	settings->launcher = settings->shared = settings->seal = NULL;
+	if (!fl_call_has(call, "resume") || call->command.count || !settings->command.count)
+		return NULL;
+	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&settings->command));
+	return fl_error_new(FL_EUSAGE, "this bisection was started elsewhere; if you trust its command, give it yourself: "
+	                    "faultline bisect --resume -- %s", command);
+}
+
+struct watcher {
+	fl_call *call;
+	double saved_at;
+};
+
+/* Verdicts that come faster than this are quicker to make again than to save. */
+static void show(void *user, const fl_bisection *record)
+{
+	struct watcher *watcher = user;
+	bool due = watcher->saved_at == 0 || !record->settings.flaky || fl_clock() - watcher->saved_at > SAVE_SECONDS;
+	fl_probing_publish(watcher->call, FL_BISECTION, record, due);
+	if (due)
+		watcher->saved_at = fl_clock();
+}
+
+static fl_error *keep_checked_out(fl_call *call, fl_bisector *bisector, const char *revision)
+{
+	FL_AUTO_FREE char *place = NULL;
+	FL_TRY(fl_project_state_folder(call->project, "bisect", &place));
+	return fl_bisector_check_out(bisector, place, revision);
+}
+
+static fl_error *run_command(fl_call *call, fl_bisector *bisector, fl_bisection *record)
+{
+	FL_AUTO(fl_launcher) *launcher = NULL;
+	struct watcher watcher = {.call = call};
+	if (!record->settings.command.count)
+		return fl_error_new(FL_EUSAGE, "this bisection has no command yet; give one: faultline bisect --resume -- CMD");
+	record->settings.seal = seal_of(call, record);
+	FL_TRY(fl_probing_launcher(call, record->settings.launcher, record->settings.shared, &launcher));
+	FL_TRY(keep_checked_out(call, bisector, NULL));
+	fl_error *error = fl_bisector_run(bisector, launcher, (struct fl_bisect_listener){show, &watcher});
+	if (!error || watcher.saved_at != 0)
+		fl_probing_publish(call, FL_BISECTION, record, true);
+	return error;
+}
+
+/* The verdict is kept even if the next commit cannot be checked out, so that it can be skipped. */
+static fl_error *step_by_hand(fl_call *call, fl_bisector *bisector, fl_bisection *record)
+{
+	for (enum fl_commit_verdict verdict = 0; verdict < FL_COMMIT_VERDICT_COUNT; verdict++)
+		if (fl_str_equal(fl_call_value(call, "mark"), fl_commit_verdict_name(verdict)))
+			FL_TRY(fl_bisector_mark(bisector, fl_strings_argv(&call->operands)[0], verdict));
+	if (fl_call_has(call, "undo") && !record->probes.count)
+		return fl_error_new(FL_EUSAGE, "there is no verdict to undo");
+	record->probes.count -= fl_call_has(call, "undo");
+	record->pinned &= record->probes.count > 0;
+	FL_TRY(fl_bisector_step(bisector));
+	fl_error *error = keep_checked_out(call, bisector, record->next.id.hex[0] ? record->next.id.hex : NULL);
+	fl_probing_publish(call, FL_BISECTION, record, true);
+	return error;
+}
+
+static fl_error *start(fl_call *call, fl_bisector *bisector, fl_bisection *record)
+{
+	FL_TRY(fl_bisector_set_ends(bisector, fl_call_value(call, "good"), fl_call_value(call, "bad")));
+	fl_call_continue_case(call, FL_KIND_BIT(FL_TRACES) | FL_KIND_BIT(FL_RANKING) | FL_KIND_BIT(FL_DIAGNOSIS) | FL_KIND_BIT(FL_STAGES));
+	take_hints(call, record);
+	FL_TRY(keep_checked_out(call, bisector, NULL));
+	return (call->command.count ? run_command : step_by_hand)(call, bisector, record);
+}
+
+static fl_error *go_on(fl_call *call, fl_bisector *bisector, fl_bisection *record)
+{
+	if (fl_call_has(call, "resume"))
+		return run_command(call, bisector, record);
+	if (fl_call_has(call, "mark") || fl_call_has(call, "undo"))
+		return step_by_hand(call, bisector, record);
+	FL_TRY(keep_checked_out(call, bisector, fl_call_value(call, "checkout")));
+	if (fl_call_has(call, "reset")) {
+		fl_case_put(call->c, call->task, FL_BISECTION, NULL);
+		call->answered = true;
+	} else {
+		fl_probing_publish(call, FL_BISECTION, record, true);
+	}
+	return NULL;
+}
+
+static fl_error *run(fl_call *call)
+{
+	const char *continuing = first_given(call, continuing_options, FL_COUNT(continuing_options));
+	FL_TRY(check_usage(call, continuing));
+	FL_AUTO(fl_bisection) *record = continuing ? NULL : new_record(call);
+	FL_AUTO(fl_bisector) *bisector = NULL;
+	if (!record)
+		FL_TRY(earlier_record(call, &record));
+	FL_TRY(take_settings(call, record));
+	FL_TRY(fl_bisector_new(&bisector, call->task, call->project, record));
+	FL_TRY((continuing ? go_on : start)(call, bisector, record));
+	call->status = record->state == FL_BISECTION_NOTHING && !call->answered;
+	return NULL;
+}
+
+static const struct fl_option options[] = {
+	{.name = "good", .value = "REV", .help = "a commit that passes (default: search backwards for one)"},
+	{.name = "bad", .value = "REV", .help = "a commit that fails (default HEAD)"},
+	{.name = "fixed", .help = "find the commit that fixed it: --bad is the older end, and --good is HEAD"},
+	{.name = "flaky", .help = "the test fails only on some runs"},
+	{.name = "confidence", .value = "P", .help = "how sure a flaky search must be (default 0.99)"},
+	{.name = "hunks", .help = "go on to the fewest hunks of the culprit that fail"},
+	{.name = "uncommitted", .help = "search the hunks of your uncommitted changes"},
+	{.name = "match", .value = "RE", .help = "skip commits that fail without printing this"},
+	{.name = "timeout", .value = "TIME", .help = "a run that takes longer is bad"},
+	{.name = "bring", .value = "PATH", .help = "use your own file or folder at every commit; may repeat", .flags = FL_OPTION_PATH},
+	{.name = "ignored", .help = "copy what git ignores, such as node_modules, into the checkout"},
+	{.name = "worktree", .help = "use a real git worktree, for builds that need .git"},
+	FL_PROBING_OPTIONS,
+	{.name = "mark", .value = "good|bad|skip", .help = "judge the commit on offer, or REV"},
+	{.name = "undo", .help = "take back the last verdict"},
+	{.name = "resume", .help = "go on with the command, or with a new one"},
+	{.name = "checkout", .value = "REV", .help = "put a commit in the kept checkout, to look at"},
+	{.name = "reset", .help = "forget the bisection, and remove its checkout"},
+	{0},
+};
+
+const struct fl_verb fl_bisect_verb = {
+	.name = "bisect",
+	.summary = "find the commit and the hunks that broke something",
+	.usage = "[--good REV] [--bad REV] [OPTION...] [-- CMD...]\n"
+	         "--mark good|bad|skip [REV]\n"
+	         "--resume [OPTION...] [-- CMD...]\n"
+	         "--undo | --checkout REV | --reset",
+	.examples = "faultline bisect --good v2.1 --hunks -- pytest tests/test_tax.py\n"
+	            "faultline bisect --flaky -j 4 -- make check\n"
+	            "faultline bisect -i --good HEAD~20",
+	.options = options,
+	.takes_operands = true,
+	.takes_command = true,
+	.shows = FL_BISECTION,
+	.run = run,
+};
