@@ -94,7 +94,7 @@ typedef struct fl_bisection {
 	/* When open and flaky, the likeliest first; at the end, those that cannot be told apart, oldest first. */
 	FL_VEC(struct fl_candidate_commit) candidates;
 	bool is_uncommitted; /* the culprit is the uncommitted changes */
-	const char *diff;    /* the culprit's, or its start */
+	const char *diff;    /* the start of the culprit's, or of the next commit's if the user judges */
 	size_t hunk_count;   /* how many it has; 0 unless they were searched */
 	FL_VEC(struct fl_culprit_hunk) hunks; /* those that are needed */
 	fl_clues lines;                       /* what the culprit changed, as the user's files are now */

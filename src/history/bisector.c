@@ -141,7 +141,8 @@ fl_error *fl_bisector_step(fl_bisector *bisector)
 {
 	FL_TRY(fl_plan(bisector, false));
 	bisector->record->is_uncommitted = bisector->settings->uncommitted;
-	return fl_examine_culprit(bisector);
+	const char *next = bisector->record->next.id.hex;
+	return next[0] ? fl_keep_diff(bisector, next) : fl_examine_culprit(bisector);
 }
 
 /* A script or a test that the command names, and that is in no commit, can only be meant for all of them. */

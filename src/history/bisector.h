@@ -68,5 +68,7 @@ FL_MUST_USE fl_error *fl_probe_commits(fl_bisector *bisector);
 
 /* Finds the hunks of a commit that are needed; for NULL, those of the uncommitted changes. */
 FL_MUST_USE fl_error *fl_narrow_to_hunks(fl_bisector *bisector, const char *commit);
+/* Makes a commit's diff the record's. */
+FL_MUST_USE fl_error *fl_keep_diff(fl_bisector *bisector, const char *commit);
 /* Fills in the diff and the changed lines of a culprit that has been found. */
 FL_MUST_USE fl_error *fl_examine_culprit(fl_bisector *bisector);

@@ -87,23 +87,11 @@ static bool worth_copying(const fl_checkout *checkout, const char *path)
 	return !fl_path_exists(marker);
 }
 
-static fl_error *list_folder(const char *path, fl_strings *out)
-{
-	DIR *folder = opendir(path);
-	if (!folder)
-		return fl_error_errno("cannot read %s", path);
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (!fl_str_equal(entry->d_name, ".") && !fl_str_equal(entry->d_name, ".."))
-			fl_strings_add(out, entry->d_name);
-	closedir(folder);
-	return NULL;
-}
-
 static fl_error *copy_users_files(const fl_checkout *checkout, enum fl_work_files which)
 {
 	FL_SCOPED(fl_strings) paths = {0};
 	FL_TRY(checkout->repo ? fl_repo_work_files(checkout->repo, which, &paths)
-	                      : list_folder(checkout->users_top, &paths));
+	                      : fl_folder_names(checkout->users_top, &paths));
 	FL_EACH (path, paths) {
 		FL_AUTO_FREE char *source = fl_path_join(checkout->users_top, *path);
 		FL_AUTO_FREE char *target = fl_path_join(checkout->top, *path);

@@ -93,13 +93,20 @@ static void remark_on(fl_bisection *record, const char *commit, const fl_tree_ch
 			record->remark = "it fails unlike the bad end, so it may be the start of another fault; --match skips such commits";
 }
 
+fl_error *fl_keep_diff(fl_bisector *bisector, const char *commit)
+{
+	FL_SCOPED(fl_buf) diff = {0};
+	FL_TRY(fl_repo_diff(bisector->repo, commit, &diff));
+	bisector->record->diff = fl_arena_copy(&bisector->record->arena, fl_buf_str(&diff), FL_MIN(diff.size, DIFF_KEPT));
+	return NULL;
+}
+
 static fl_error *examine_commit(fl_bisector *bisector, const char *commit)
 {
 	fl_bisection *record = bisector->record;
 	fl_repo *repo = bisector->repo;
 	FL_SCOPED(fl_commit_facts) facts = {0};
 	FL_SCOPED(fl_tree_changes) changes = {0};
-	FL_SCOPED(fl_buf) diff = {0};
 	FL_TRY(repo->backend->describe(repo, commit, &facts));
 	if (repo->shallow && !facts.parent.hex[0]) {
 		fl_give_up(record, "the change is in %.10s or before it, where this shallow clone ends; get the rest with "
@@ -107,10 +114,8 @@ static fl_error *examine_commit(fl_bisector *bisector, const char *commit)
 		return NULL;
 	}
 	FL_TRY(repo->backend->changes(repo, facts.parent.hex, commit, &changes));
-	FL_TRY(repo->backend->patch(repo, facts.parent.hex, commit, &diff));
 	remark_on(record, commit, &changes);
-	record->diff = fl_arena_copy(&record->arena, fl_buf_str(&diff), FL_MIN(diff.size, DIFF_KEPT));
-	return NULL;
+	return fl_keep_diff(bisector, commit);
 }
 
 fl_error *fl_examine_culprit(fl_bisector *bisector)
