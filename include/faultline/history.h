@@ -54,7 +54,7 @@ enum fl_bisection_state {
 struct fl_bisect_settings {
 	fl_commit_id good; /* the older end may be empty: it is then searched for, backwards */
 	fl_commit_id bad;
-	bool fixed;       /* the bad end is the older, and the first good commit is wanted */
+	bool fixed;          /* the bad end is the older, and the first good commit is wanted */
 	bool or_uncommitted; /* if the bad end passes, the uncommitted changes are tried */
 	bool uncommitted;    /* only they are */
 	bool flaky;
@@ -93,9 +93,9 @@ typedef struct fl_bisection {
 	double good_rate;
 	/* When open and flaky, the likeliest first; at the end, those that cannot be told apart, oldest first. */
 	FL_VEC(struct fl_candidate_commit) candidates;
-	bool is_uncommitted; /* the culprit is the uncommitted changes */
-	const char *diff;    /* the start of the culprit's, or of the next commit's if the user judges */
-	size_t hunk_count;   /* how many it has; 0 unless they were searched */
+	bool is_uncommitted;                  /* the culprit is the uncommitted changes */
+	const char *diff;                     /* the start of the culprit's, or of the next commit's if the user judges */
+	size_t hunk_count;                    /* how many it has; 0 unless they were searched */
 	FL_VEC(struct fl_culprit_hunk) hunks; /* those that are needed */
 	fl_clues lines;                       /* what the culprit changed, as the user's files are now */
 	const char *checkout;                 /* the kept checkout's root, or NULL */
@@ -118,7 +118,8 @@ FL_MUST_USE fl_error *fl_bisector_new(fl_bisector **out, fl_task *task, fl_proje
 void fl_bisector_free(fl_bisector *bisector);
 FL_DEFINE_AUTO(fl_bisector)
 
-/* Sets the ends of a new record. Either may be NULL; the newer is then HEAD. Swapped or unrelated ends are FL_EUSAGE. */
+/* Sets the ends of a new record. Either may be NULL; the newer is then HEAD. Swapped or unrelated ends are FL_EUSAGE.
+ */
 FL_MUST_USE fl_error *fl_bisector_set_ends(fl_bisector *bisector, const char *good, const char *bad);
 /* Adds the user's verdict on a revision, or for NULL on the record's `next`. */
 FL_MUST_USE fl_error *fl_bisector_mark(fl_bisector *bisector, const char *revision, enum fl_commit_verdict verdict);

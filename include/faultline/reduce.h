@@ -63,9 +63,9 @@ enum fl_reduction_state {
 
 /* The data of FL_REDUCTION evidence. All that it points to is in its arena. */
 typedef struct fl_reduction {
-	const char *input;  /* as given */
-	const char *output; /* likewise */
-	const char *job;    /* a digest of the input's bytes, the command and the output's path, to resume by */
+	const char *input;   /* as given */
+	const char *output;  /* likewise */
+	const char *job;     /* a digest of the input's bytes, the command and the output's path, to resume by */
 	const char *failure; /* the signature, described; or why there is none */
 	enum fl_reduction_state state;
 	size_t runs;
@@ -99,5 +99,6 @@ struct fl_reduce_options {
 	void *user;
 };
 
-/* Reduces a file into another, which always holds the best result so far. `out` starts zeroed, and is filled even on error. */
+/* Reduces a file into another, which always holds the best result so far. `out` starts zeroed, and is filled even on
+ * error. */
 FL_MUST_USE fl_error *fl_reduce_file(fl_task *task, const struct fl_reduce_options *options, fl_reduction *out);

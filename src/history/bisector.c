@@ -93,8 +93,10 @@ static fl_error *check_order(const fl_bisector *bisector, const char *older, con
 	bool fixed = bisector->settings->fixed;
 	FL_SCOPED(fl_strings) bases = {0};
 	if (fl_str_equal(older, newer))
-		return fl_error_new(FL_EUSAGE, "both ends are %.10s; give an earlier commit with --%s, or leave that out to have "
-		                    "one found", older, fixed ? "bad" : "good");
+		return fl_error_new(FL_EUSAGE,
+		                    "both ends are %.10s; give an earlier commit with --%s, or leave that out to have "
+		                    "one found",
+		                    older, fixed ? "bad" : "good");
 	FL_TRY(bisector->repo->backend->merge_bases(bisector->repo, older, newer, &bases));
 	if (fl_strings_has(&bases, newer))
 		return fl_error_new(FL_EUSAGE, "the ends seem swapped: the %s one is the newer; exchange them, or %s",
@@ -119,7 +121,8 @@ fl_error *fl_bisector_set_ends(fl_bisector *bisector, const char *good, const ch
 		return NULL;
 	FL_TRY(fl_repo_resolve(bisector->repo, older_name, older));
 	/* "--good HEAD" can only mean that the working tree is bad. */
-	settings->uncommitted |= settings->or_uncommitted && settings->command.count && fl_str_equal(older->hex, newer->hex);
+	settings->uncommitted |=
+		settings->or_uncommitted && settings->command.count && fl_str_equal(older->hex, newer->hex);
 	return settings->uncommitted ? NULL : check_order(bisector, older->hex, newer->hex);
 }
 
@@ -131,7 +134,8 @@ fl_error *fl_bisector_mark(fl_bisector *bisector, const char *revision, enum fl_
 	if (revision)
 		FL_TRY(fl_repo_resolve(bisector->repo, revision, &id));
 	if (!id.hex[0])
-		return fl_error_new(FL_EUSAGE, "no commit awaits a verdict; take the last back with --undo, or start a new bisection");
+		return fl_error_new(FL_EUSAGE,
+		                    "no commit awaits a verdict; take the last back with --undo, or start a new bisection");
 	FL_TRY(fl_describe_commit(bisector, id.hex, &probe.commit));
 	FL_PUSH(record->probes, probe);
 	return NULL;

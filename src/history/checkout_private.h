@@ -22,6 +22,7 @@ FL_MUST_USE fl_error *fl_checkout_fill(fl_checkout *checkout, const char *commit
 /* Removes a checkout's place, and unregisters the git worktree in it, if there is one. `repo` may be NULL. */
 void fl_checkout_remove_place(fl_repo *repo, const char *place);
 /* As fl_checkout_redirect, for a command that was given in the folder `here`. */
-void fl_checkout_redirect_from(const fl_checkout *checkout, const char *here, const char *const *argv, fl_redirected *out);
+void fl_checkout_redirect_from(const fl_checkout *checkout, const char *here, const char *const *argv,
+                               fl_redirected *out);
 /* Removes what Python has cached of the source file at `path`. */
 void fl_forget_bytecode(const char *path);

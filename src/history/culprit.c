@@ -57,7 +57,8 @@ static void read_diff_line(struct reader *reader, fl_span line)
 	if (fl_span_eat(&line, "+++ b/")) {
 		start_file(reader, line);
 		reader->line = 0;
-	} else if (fl_pattern_match(FL_PATTERN("^@@ -\\S+ \\+(\\d+)"), line, found, 2) && fl_span_to_u64(found[1], &number)) {
+	} else if (fl_pattern_match(FL_PATTERN("^@@ -\\S+ \\+(\\d+)"), line, found, 2) &&
+	           fl_span_to_u64(found[1], &number)) {
 		reader->line = (uint32_t)number;
 	} else if (reader->line && (fl_span_starts(line, "+") || fl_span_starts(line, " "))) {
 		if (fl_span_starts(line, "+") || reader->after_removal)
@@ -70,11 +71,13 @@ static void read_diff_line(struct reader *reader, fl_span line)
 static void find_lines(fl_bisector *bisector, fl_span diff, double strength)
 {
 	const fl_bisection *record = bisector->record;
-	FL_AUTO_FREE char *reason = record->is_uncommitted
-		? fl_strdup("in an uncommitted hunk that the failure needs")
-		: fl_format("%s %.7s, the first %s commit", record->hunks.count ? "in a needed hunk of" : "changed by",
-	                record->candidates.items[0].commit.id.hex, record->settings.fixed ? "good" : "bad");
-	struct reader reader = {.bisector = bisector, .clue = {.technique = FL_BY_BISECTION, .strength = strength, .reason = reason}};
+	FL_AUTO_FREE char *reason =
+		record->is_uncommitted
+			? fl_strdup("in an uncommitted hunk that the failure needs")
+			: fl_format("%s %.7s, the first %s commit", record->hunks.count ? "in a needed hunk of" : "changed by",
+	                    record->candidates.items[0].commit.id.hex, record->settings.fixed ? "good" : "bad");
+	struct reader reader = {.bisector = bisector,
+	                        .clue = {.technique = FL_BY_BISECTION, .strength = strength, .reason = reason}};
 	for (fl_span line; fl_span_next_line(&diff, &line);)
 		read_diff_line(&reader, line);
 	fl_buf_free(&reader.today);
@@ -90,7 +93,8 @@ static void remark_on(fl_bisection *record, const char *commit, const fl_tree_ch
 		                                 changes->all.items[0].path, changes->all.items[0].target.hex);
 	FL_EACH (probe, record->probes)
 		if (probe->unlike && fl_str_equal(probe->commit.id.hex, commit))
-			record->remark = "it fails unlike the bad end, so it may be the start of another fault; --match skips such commits";
+			record->remark =
+				"it fails unlike the bad end, so it may be the start of another fault; --match skips such commits";
 }
 
 fl_error *fl_keep_diff(fl_bisector *bisector, const char *commit)
@@ -109,8 +113,10 @@ static fl_error *examine_commit(fl_bisector *bisector, const char *commit)
 	FL_SCOPED(fl_tree_changes) changes = {0};
 	FL_TRY(repo->backend->describe(repo, commit, &facts));
 	if (repo->shallow && !facts.parent.hex[0]) {
-		fl_give_up(record, "the change is in %.10s or before it, where this shallow clone ends; get the rest with "
-		           "git fetch --unshallow", commit);
+		fl_give_up(record,
+		           "the change is in %.10s or before it, where this shallow clone ends; get the rest with "
+		           "git fetch --unshallow",
+		           commit);
 		return NULL;
 	}
 	FL_TRY(repo->backend->changes(repo, facts.parent.hex, commit, &changes));

@@ -10,6 +10,8 @@
 #define NO_CULPRIT_PRIOR 0.02
 /* A culprit at least doubles the rate. */
 #define LEAST_RATIO 2
+/* A posterior is true on average over the prior. With the odds of error raised so, it is for noisy tests too. */
+#define RISK_MARGIN 1.5
 /* Probes that would teach less than this, in nats, are not worth a run. */
 #define LEAST_INFORMATION 1e-9
 
@@ -19,12 +21,12 @@ struct rate {
 };
 
 static const struct rate bad_rates[] = {
-	{0.01, 0.03}, {0.02, 0.04}, {0.04, 0.05}, {0.07, 0.06}, {0.1, 0.07},  {0.15, 0.07}, {0.2, 0.07},  {0.27, 0.07},
+	{0.01, 0.03}, {0.02, 0.04}, {0.04, 0.05}, {0.07, 0.06}, {0.1, 0.07}, {0.15, 0.07}, {0.2, 0.07},  {0.27, 0.07},
 	{0.35, 0.07}, {0.45, 0.07}, {0.55, 0.07}, {0.67, 0.07}, {0.8, 0.06}, {0.9, 0.05},  {0.97, 0.05}, {0.999, 0.1},
 };
-/* Most tests never fail without the bug, but a stray failure must not mislead the search. */
+/* Many tests never fail without the bug, but stray failures must not mislead the search. */
 static const struct rate good_rates[] = {
-	{1e-6, 0.5}, {0.004, 0.1}, {0.01, 0.1}, {0.02, 0.1}, {0.04, 0.08}, {0.08, 0.06}, {0.16, 0.04}, {0.32, 0.02},
+	{1e-6, 0.45}, {0.004, 0.03}, {0.01, 0.04}, {0.02, 0.06}, {0.04, 0.07}, {0.08, 0.1}, {0.16, 0.14}, {0.32, 0.11},
 };
 
 struct runs {
@@ -168,7 +170,8 @@ static size_t most_telling(const struct fl_search *search, const struct fit *fit
 	FL_AUTO_FREE double *more_noise = fl_graph_sum_ancestors(search->graph, noise_changes);
 	FL_AUTO_FREE double *runnable = chances_of_running(search);
 	for (size_t i = 0; i <= count; i++) {
-		double information = i < count ? entropy(chance + more_chance[i]) - noise - more_noise[i] : entropy(chance) - noise;
+		double information =
+			i < count ? entropy(chance + more_chance[i]) - noise - more_noise[i] : entropy(chance) - noise;
 		if (information * runnable[i] > best) {
 			best = information * runnable[i];
 			chosen = i;
@@ -186,7 +189,8 @@ static size_t *leaders_of(const struct fl_search *search)
 		leaders[i] = i;
 	for (size_t i = count; i-- > 0;) {
 		const struct fl_graph_node *node = &search->graph->nodes.items[i];
-		size_t newest_brought = node->brought_end > node->brought_start ? search->graph->brought.items[node->brought_start] : FL_NONE;
+		size_t newest_brought =
+			node->brought_end > node->brought_start ? search->graph->brought.items[node->brought_start] : FL_NONE;
 		const size_t parents[] = {node->parent, newest_brought};
 		for (size_t p = 0; p < FL_COUNT(parents); p++)
 			if (parents[p] != FL_NONE && search->tallies[parents[p]].skipped)
@@ -206,7 +210,8 @@ static void name_candidates(const struct fl_search *search, fl_finding *out)
 		best = together[i] > together[best] ? i : best;
 		out->left += out->likelihoods[i] * (double)count > 1 - search->confidence;
 	}
-	out->confidence = fmax(together[best], out->likelihoods[count]);
+	double likeliest = fmax(together[best], out->likelihoods[count]);
+	out->confidence = likeliest / (likeliest + RISK_MARGIN * (1 - likeliest));
 	for (size_t i = 0; i < count && together[best] > out->likelihoods[count]; i++)
 		if (leaders[i] == best)
 			FL_PUSH(out->candidates, i);

@@ -55,8 +55,8 @@ static void add_commit(fl_graph *graph, struct ancestry *ancestry, fl_span id, f
 	FL_PUSH(ancestry->reach, UNREACHED);
 	if (count > 1)
 		list_brought(graph, ancestry, commit);
-	FL_PUSH(graph->nodes,
-	        (struct fl_graph_node){count ? ancestry->parents.items[first] : FL_NONE, brought_start, graph->brought.count});
+	FL_PUSH(graph->nodes, (struct fl_graph_node){count ? ancestry->parents.items[first] : FL_NONE, brought_start,
+	                                             graph->brought.count});
 }
 
 void fl_graph_parse(fl_graph *graph, fl_span lines)

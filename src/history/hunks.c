@@ -97,14 +97,16 @@ static bool is_text(struct fl_file_version version)
 	return version.mode && version.mode != FL_MODE_LINK && !memchr(version.text.data, '\0', version.text.size);
 }
 
-fl_error *fl_change_add(fl_change *change, const char *path, struct fl_file_version before, struct fl_file_version after)
+fl_error *fl_change_add(fl_change *change, const char *path, struct fl_file_version before,
+                        struct fl_file_version after)
 {
 	if (before.mode == after.mode && fl_span_equal(before.text, after.text))
 		return NULL;
 	size_t first = change->hunks.count;
 	bool by_lines = is_text(before) && is_text(after);
 	if (!by_lines || before.mode != after.mode)
-		FL_PUSH(change->hunks, (struct fl_hunk){.kind = by_lines ? FL_HUNK_MODE : FL_HUNK_FILE, .file = change->files.count});
+		FL_PUSH(change->hunks,
+		        (struct fl_hunk){.kind = by_lines ? FL_HUNK_MODE : FL_HUNK_FILE, .file = change->files.count});
 	if (by_lines)
 		FL_TRY(fl_error_wrap(split_text(change, before.text, after.text), "%s", path));
 	FL_PUSH(change->files, (struct fl_changed_file){fl_arena_strdup(&change->arena, path), before, after, first,
@@ -157,7 +159,8 @@ static void describe_lines(const struct fl_changed_file *file, const struct fl_h
 	size_t removed = add_marked(hunk->removed.text, '-', &body);
 	size_t added = add_marked(hunk->added.text, '+', &body);
 	take_lines(&rest, added);
-	size_t context = above + (added == hunk->added.count ? add_marked(take_lines(&rest, CONTEXT_LINES), ' ', &body) : 0);
+	size_t context =
+		above + (added == hunk->added.count ? add_marked(take_lines(&rest, CONTEXT_LINES), ' ', &body) : 0);
 	fl_buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n%s", hunk->removed.first - above + 1, removed + context,
 	              hunk->added.first - above + 1, added + context, fl_buf_str(&body));
 }
@@ -170,7 +173,10 @@ static void describe_file(const struct fl_changed_file *file, fl_buf *out)
 	if (body.size)
 		fl_buf_printf(out, "@@ -%d,%zu +%d,%zu @@\n%s", removed > 0, removed, added > 0, added, fl_buf_str(&body));
 	else
-		fl_buf_printf(out, "the whole file is %s\n", !file->before.mode ? "new" : file->after.mode ? "replaced" : "removed");
+		fl_buf_printf(out, "the whole file is %s\n",
+		              !file->before.mode ? "new"
+		              : file->after.mode ? "replaced"
+		                                 : "removed");
 }
 
 void fl_hunk_describe(const fl_change *change, const struct fl_hunk *hunk, fl_buf *out)

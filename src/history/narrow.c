@@ -96,7 +96,8 @@ static fl_error *apply(narrowing *self, const bool *keep, size_t job)
 		self->applied[job] = fl_alloc(change->hunks.count, sizeof *keep);
 	}
 	FL_EACH (file, change->files) {
-		if (!fresh && memcmp(self->applied[job] + file->first_hunk, keep + file->first_hunk, file->hunk_count * sizeof *keep) == 0)
+		if (!fresh && memcmp(self->applied[job] + file->first_hunk, keep + file->first_hunk,
+		                     file->hunk_count * sizeof *keep) == 0)
 			continue;
 		FL_SCOPED(fl_buf) text = {0};
 		FL_AUTO_FREE char *path = fl_path_join(checkout->top, file->path);
@@ -109,7 +110,8 @@ static fl_error *apply(narrowing *self, const bool *keep, size_t job)
 }
 
 /* Runs until one run does not pass. */
-static fl_error *run_with(narrowing *self, const bool *keep, size_t job, fl_outcome *outcome, enum fl_commit_verdict *verdict)
+static fl_error *run_with(narrowing *self, const bool *keep, size_t job, fl_outcome *outcome,
+                          enum fl_commit_verdict *verdict)
 {
 	FL_TRY(apply(self, keep, job));
 	*verdict = FL_COMMIT_GOOD;
@@ -128,7 +130,8 @@ static fl_error *test_hunks(void *user, const bool *keep, size_t job, bool *suff
 	enum fl_commit_verdict verdict;
 	FL_TRY(run_with(self, keep, job, &outcome, &verdict));
 	*suffice = verdict == fl_changed_verdict(self->bisector->settings) &&
-	           (verdict == FL_COMMIT_GOOD || self->bisector->match || fl_signature_matches(&self->signature, across_hunks, &outcome));
+	           (verdict == FL_COMMIT_GOOD || self->bisector->match ||
+	            fl_signature_matches(&self->signature, across_hunks, &outcome));
 	return NULL;
 }
 
@@ -150,8 +153,9 @@ static void write_down(narrowing *self, const bool *keep)
 		if (!keep[i])
 			continue;
 		fl_hunk_describe(&self->change, hunk, &diff);
-		FL_PUSH(record->hunks, (struct fl_culprit_hunk){fl_project_path(self->bisector, self->change.files.items[hunk->file].path),
-		                                                fl_hunk_line(hunk), fl_arena_strdup(&record->arena, fl_buf_str(&diff))});
+		FL_PUSH(record->hunks,
+		        (struct fl_culprit_hunk){fl_project_path(self->bisector, self->change.files.items[hunk->file].path),
+		                                 fl_hunk_line(hunk), fl_arena_strdup(&record->arena, fl_buf_str(&diff))});
 	}
 	if (record->hunks.count)
 		record->state = FL_BISECTION_FOUND;
@@ -173,7 +177,8 @@ static fl_error *narrow(narrowing *self)
 	FL_TRY(run_with(self, keep, 0, &outcome, &verdict));
 	if (verdict != fl_changed_verdict(&record->settings)) {
 		if (!record->is_uncommitted)
-			record->remark = "it gave another verdict when it was run again, so its hunks were not searched; try --flaky";
+			record->remark =
+				"it gave another verdict when it was run again, so its hunks were not searched; try --flaky";
 		else if (record->settings.uncommitted)
 			fl_give_up(record, "the command does not fail with your uncommitted changes; it may need --ignored");
 		return NULL;

@@ -48,21 +48,28 @@ static void judge_ends(fl_bisector *bisector, enum fl_commit_verdict good, enum 
 	fl_bisection *record = bisector->record;
 	const struct fl_bisect_settings *settings = bisector->settings;
 	if (bad == FL_COMMIT_SKIP || good == FL_COMMIT_SKIP)
-		fl_give_up(record, "the %s end, %.10s, cannot be tested; choose another", bad == FL_COMMIT_SKIP ? "bad" : "good",
+		fl_give_up(record, "the %s end, %.10s, cannot be tested; choose another",
+		           bad == FL_COMMIT_SKIP ? "bad" : "good",
 		           bad == FL_COMMIT_SKIP ? settings->bad.hex : settings->good.hex);
 	else if (bad == FL_COMMIT_GOOD && good == FL_COMMIT_BAD)
-		fl_give_up(record, "the ends are swapped: the bad one passes and the good one fails; exchange them and %s --fixed",
+		fl_give_up(record,
+		           "the ends are swapped: the bad one passes and the good one fails; exchange them and %s --fixed",
 		           settings->fixed ? "leave out" : "add");
 	else if (bad == FL_COMMIT_GOOD) {
 		fl_give_up(record, "the bad end, %.10s, passes%s; the failure may need files that git ignores (--ignored)%s",
-		           settings->bad.hex, settings->flaky ? " every time" : "", settings->flaky ? "" : ", or be rare (--flaky)");
+		           settings->bad.hex, settings->flaky ? " every time" : "",
+		           settings->flaky ? "" : ", or be rare (--flaky)");
 		record->is_uncommitted = settings->or_uncommitted;
 	} else if (good == FL_COMMIT_BAD && failed_differently(record, settings->good.hex))
-		fl_give_up(record, "the good end, %.10s, fails too, though not as the bad end does; if the test is newer than "
-		           "it, take the test along with --bring PATH", settings->good.hex);
+		fl_give_up(record,
+		           "the good end, %.10s, fails too, though not as the bad end does; if the test is newer than "
+		           "it, take the test along with --bring PATH",
+		           settings->good.hex);
 	else if (good == FL_COMMIT_BAD)
-		fl_give_up(record, "the good end, %.10s, fails just as the bad end does; go further back, or check that the command "
-		           "tests the folder it runs in and has what it needs there (--ignored, --worktree)", settings->good.hex);
+		fl_give_up(record,
+		           "the good end, %.10s, fails just as the bad end does; go further back, or check that the command "
+		           "tests the folder it runs in and has what it needs there (--ignored, --worktree)",
+		           settings->good.hex);
 }
 
 static fl_error *check_ends(fl_bisector *bisector, bool tests_ends)
@@ -148,16 +155,20 @@ static fl_error *check_forks(fl_bisector *bisector)
 	FL_EACH (base, bisector->bases) {
 		if (fl_str_equal(*base, older))
 			continue;
-		fl_task_note(bisector->task, "the %s end is not an ancestor of the other, so %.10s, where they fork, is judged too",
-		             side, *base);
+		fl_task_note(bisector->task,
+		             "the %s end is not an ancestor of the other, so %.10s, where they fork, is judged too", side,
+		             *base);
 		enum fl_commit_verdict verdict = verdict_on(bisector, *base, OTHER_RUNS);
 		if (verdict == UNDECIDED)
 			return offer(bisector, *base);
 		if (verdict == FL_COMMIT_SKIP)
-			fl_give_up(bisector->record, "the %s end is not an ancestor of the other, and %.10s, where they fork, cannot "
-			           "be tested; give an ancestor with --%s", side, *base, side);
+			fl_give_up(bisector->record,
+			           "the %s end is not an ancestor of the other, and %.10s, where they fork, cannot "
+			           "be tested; give an ancestor with --%s",
+			           side, *base, side);
 		else if (verdict == fl_changed_verdict(bisector->settings))
-			fl_give_up(bisector->record, "the %s end is not an ancestor of the other, and %.10s, where they fork, is "
+			fl_give_up(bisector->record,
+			           "the %s end is not an ancestor of the other, and %.10s, where they fork, is "
 			           "already %s; what differs is on the %s end's own branch, so bisect %.10s..%.10s %s --fixed",
 			           side, *base, fl_commit_verdict_name(verdict), side, *base, older,
 			           bisector->settings->fixed ? "without" : "with");

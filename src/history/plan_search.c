@@ -16,7 +16,8 @@ static struct fl_tally *tally_verdicts(const fl_bisector *bisector)
 	struct fl_tally *tallies = fl_alloc(count + 1, sizeof *tallies);
 	FL_EACH (probe, bisector->record->probes) {
 		const char *id = probe->commit.id.hex;
-		size_t commit = fl_str_equal(id, bisector->older_end.hex) ? count : fl_names_find(&bisector->graph.ids, fl_span_of(id));
+		size_t commit =
+			fl_str_equal(id, bisector->older_end.hex) ? count : fl_names_find(&bisector->graph.ids, fl_span_of(id));
 		if (commit == FL_NONE)
 			continue;
 		struct fl_tally *tally = &tallies[commit];
@@ -32,7 +33,8 @@ static struct fl_tally *tally_verdicts(const fl_bisector *bisector)
 static void search(const fl_bisector *bisector, fl_finding *out)
 {
 	const struct fl_bisect_settings *settings = bisector->settings;
-	struct fl_search search = {&bisector->graph, bisector->weights, bisector->tallies, settings->fixed, settings->confidence};
+	struct fl_search search = {&bisector->graph, bisector->weights, bisector->tallies, settings->fixed,
+	                           settings->confidence};
 	(settings->flaky ? fl_search_flaky : fl_search_steady)(&search, out);
 }
 
@@ -63,15 +65,18 @@ static fl_error *conclude(fl_bisector *bisector, const fl_finding *finding)
 {
 	fl_bisection *record = bisector->record;
 	if (!finding->candidates.count && record->settings.flaky)
-		fl_give_up(record, "the test fails on about %.0f%% of runs at both ends, so no commit between them is to blame; "
-		           "go further back", 100 * finding->bad_rate);
+		fl_give_up(record,
+		           "the test fails on about %.0f%% of runs at both ends, so no commit between them is to blame; "
+		           "go further back",
+		           100 * finding->bad_rate);
 	else if (!finding->candidates.count)
 		fl_give_up(record, "no single commit fits these verdicts; undo the wrong one, or start again with --flaky");
 	else
 		record->state = finding->candidates.count == 1 ? FL_BISECTION_FOUND : FL_BISECTION_AMBIGUOUS;
 	FL_EACH (commit, finding->candidates)
 		FL_TRY(add_candidate(bisector, *commit,
-		                     finding->likelihoods ? finding->likelihoods[*commit] : 1 / (double)finding->candidates.count));
+		                     finding->likelihoods ? finding->likelihoods[*commit]
+		                                          : 1 / (double)finding->candidates.count));
 	return NULL;
 }
 
@@ -112,7 +117,8 @@ static void suppose(fl_bisector *bisector, const branches *tree, struct branch b
 	}
 }
 
-/* Spare jobs take the probes that one job would come to, breadth first, so that the path and the answer are the same. */
+/* Spare jobs take the probes that one job would come to, breadth first, so that the path and the answer are the same.
+ */
 static void look_ahead(fl_bisector *bisector, size_t count, fl_strings *out)
 {
 	FL_AUTO_VEC branches tree = {0};

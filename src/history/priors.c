@@ -17,8 +17,9 @@ static void add_frames(fl_bisection *record, const struct fl_trace *trace, const
 {
 	for (const struct fl_frame *frame = link->frames; frame < link->frames + link->frame_count; frame++)
 		if (frame->app && frame->file[0] != '/' && record->hints.all.count < (size_t)4 * HINT_LIMIT)
-			fl_clues_add(&record->hints, (struct fl_clue){FL_BY_TRACE, frame->file, frame->line,
-			                                              frame == trace->fault ? 1 : CALLER_STRENGTH, "in the bad end's trace"});
+			fl_clues_add(&record->hints,
+			             (struct fl_clue){FL_BY_TRACE, frame->file, frame->line,
+			                              frame == trace->fault ? 1 : CALLER_STRENGTH, "in the bad end's trace"});
 }
 
 void fl_learn_hints(fl_bisector *bisector, fl_span output)
@@ -62,7 +63,9 @@ static int strongest_first(const void *left, const void *right)
 {
 	const struct fl_clue *a = left, *b = right;
 	int by_file = strcmp(a->file, b->file);
-	return a->strength != b->strength ? FL_ORDER(b->strength, a->strength) : by_file ? by_file : FL_ORDER(a->line, b->line);
+	return a->strength != b->strength ? FL_ORDER(b->strength, a->strength)
+	       : by_file                  ? by_file
+	                                  : FL_ORDER(a->line, b->line);
 }
 
 double *fl_weigh_commits(fl_bisector *bisector)

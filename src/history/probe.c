@@ -52,15 +52,20 @@ static fl_error *verdict_of(const fl_bisector *bisector, const fl_outcome *outco
 	fl_span output = fl_buf_span(&outcome->output);
 	if (outcome->status > 127 && !outcome->timed_out && !is_crash(outcome->status)) {
 		fl_span last = fl_span_trim(fl_span_from(output, output.size - FL_MIN(output.size, 300)));
-		return fl_error_new(FL_EINPUT, "the command ended with status %d, which is no verdict: 0 is good, 125 skip, and 1 "
-		                    "to 127 or a crash bad%s%.*s", outcome->status, last.size ? "; it said: " : "", FL_SPAN_ARG(last));
+		return fl_error_new(FL_EINPUT,
+		                    "the command ended with status %d, which is no verdict: 0 is good, 125 skip, and 1 "
+		                    "to 127 or a crash bad%s%.*s",
+		                    outcome->status, last.size ? "; it said: " : "", FL_SPAN_ARG(last));
 	}
 	bool other = bisector->match && !fl_pattern_match(bisector->match, output, NULL, 0);
-	*out = outcome->status == 0 ? FL_COMMIT_GOOD : outcome->status == SKIP_STATUS || other ? FL_COMMIT_SKIP : FL_COMMIT_BAD;
+	*out = outcome->status == 0                      ? FL_COMMIT_GOOD
+	       : outcome->status == SKIP_STATUS || other ? FL_COMMIT_SKIP
+	                                                 : FL_COMMIT_BAD;
 	return NULL;
 }
 
-fl_error *fl_run_test(fl_bisector *bisector, const fl_checkout *checkout, fl_outcome *outcome, enum fl_commit_verdict *verdict)
+fl_error *fl_run_test(fl_bisector *bisector, const fl_checkout *checkout, fl_outcome *outcome,
+                      enum fl_commit_verdict *verdict)
 {
 	const struct fl_bisect_settings *settings = bisector->settings;
 	FL_SCOPED(fl_redirected) redirected = {0};
@@ -78,8 +83,10 @@ fl_error *fl_run_test(fl_bisector *bisector, const fl_checkout *checkout, fl_out
 	bisector->runs++;
 	FL_AUTO_FREE char *escape = fl_checkout_escape(checkout, fl_buf_span(&outcome->output));
 	if (escape)
-		fl_task_note(bisector->task, "the test seems to be running your own tree, not the commit under test: its output "
-		             "names files in %s. Is the project installed in editable mode, or named by its full path?", checkout->users_top);
+		fl_task_note(bisector->task,
+		             "the test seems to be running your own tree, not the commit under test: its output "
+		             "names files in %s. Is the project installed in editable mode, or named by its full path?",
+		             checkout->users_top);
 	drop_prefix(&outcome->output, fl_checkout_root(checkout));
 	return verdict_of(bisector, outcome, verdict);
 }
@@ -181,7 +188,8 @@ static bool fails_differently(fl_bisector *bisector, const struct result *result
 	FL_SCOPED(fl_buf) text = {0};
 	fl_signature_pin(&result->outcome, across_commits, &other);
 	fl_signature_describe(&other, &text);
-	fl_task_note(bisector->task, "a commit fails unlike the bad end (%s); it counts as bad, unless --match names the failure",
+	fl_task_note(bisector->task,
+	             "a commit fails unlike the bad end (%s); it counts as bad, unless --match names the failure",
 	             fl_buf_str(&text));
 	return true;
 }
@@ -196,7 +204,8 @@ static fl_error *write_down(pool *self, struct result *waiting)
 	FL_TRY(result.error);
 	struct fl_commit_probe probe = {.commit = record->next,
 	                                .verdict = result.verdict,
-	                                .unlike = result.verdict == FL_COMMIT_BAD && fails_differently(self->bisector, &result),
+	                                .unlike =
+	                                    result.verdict == FL_COMMIT_BAD && fails_differently(self->bisector, &result),
 	                                .status = outcome.status,
 	                                .seconds = outcome.seconds,
 	                                .output = keep_output(record, fl_buf_span(&outcome.output))};

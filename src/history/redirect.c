@@ -129,7 +129,8 @@ static char *redirect_relative(const fl_checkout *checkout, const char *word, bo
 	return !ours || is_program || fl_path_is_library(users) ? FL_TAKE(users) : NULL;
 }
 
-void fl_checkout_redirect_from(const fl_checkout *checkout, const char *here, const char *const *argv, fl_redirected *out)
+void fl_checkout_redirect_from(const fl_checkout *checkout, const char *here, const char *const *argv,
+                               fl_redirected *out)
 {
 	out->folder = existing_counterpart(checkout, here);
 	if (!out->folder)

@@ -1,15 +1,17 @@
 /*
- * Bisection with a steady test. A probe asks whether the culprit is among a commit's ancestors, so the best one has half
- * of the remaining weight in them. That share places every commit on a line from 0 to 1, whatever the graph's shape.
+ * Bisection with a steady test. A probe asks whether the culprit is among a commit's ancestors, so the best one has
+ * half of the remaining weight in them. That share places every commit on a line from 0 to 1, whatever the graph's
+ * shape.
  *
  * Untestable commits come in stretches. Those met so far cut the line into gaps, and the next probe halves the widest
- * gap; but a gap between two of them is probably untestable too, the more so the more of them there are.
+ * gap; but a gap between two of them is probably untestable too, the more so the shorter it is.
  */
 #include "search.h"
 
 #include <math.h>
 
-#define INNER_GAP_DISCOUNT 0.3
+/* In commits. The number of probes hardly changes between half and twice this. */
+#define TYPICAL_STRETCH 40
 
 /* A commit that may still be the culprit. */
 struct point {
@@ -80,15 +82,14 @@ static size_t nearest(const struct point *first, const struct point *end, double
 
 static size_t choose(const points *line)
 {
-	size_t skips = 0, chosen = FL_NONE;
-	FL_EACH (point, *line)
-		skips += point->skipped;
+	size_t chosen = FL_NONE;
 	double best = -1;
 	for (size_t first = 0, end = 0; first < line->count; first = ++end) {
 		while (end < line->count && !line->items[end].skipped)
 			end++;
 		double from = first ? line->items[first - 1].share : 0, to = end < line->count ? line->items[end].share : 1;
-		double worth = (to - from) * (first && end < line->count ? pow(INNER_GAP_DISCOUNT, (double)skips - 1) : 1);
+		double testable = pow((double)(end - first) / (double)(end - first + TYPICAL_STRETCH), 3);
+		double worth = (to - from) * (first && end < line->count ? testable : 1);
 		if (end > first && worth > best) {
 			best = worth;
 			chosen = nearest(line->items + first, line->items + end, (from + to) / 2);

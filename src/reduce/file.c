@@ -158,10 +158,11 @@ static fl_error *pin_failure(job *self, fl_span input)
 		fails = shows_failure(self, &first);
 	}
 	if (!fails)
-		return no_failure(self, self->options->match         ? "the command prints nothing that matches --match"
-		                        : self->options->interesting ? "the test does not exit with 0, so it is not interesting"
-		                                                     : "the command does not fail; for a wrong output use --match, "
-		                                                       "and for a rare failure --trials");
+		return no_failure(self, self->options->match ? "the command prints nothing that matches --match"
+		                        : self->options->interesting
+		                            ? "the test does not exit with 0, so it is not interesting"
+		                            : "the command does not fail; for a wrong output use --match, "
+		                              "and for a rare failure --trials");
 	if (self->time_limit == 0)
 		self->time_limit = TIME_FACTOR * first.seconds + TIME_MARGIN;
 	for (int loosened = 0; loosened <= uses_signature(self); loosened++) {
@@ -173,7 +174,8 @@ static fl_error *pin_failure(job *self, fl_span input)
 			return NULL;
 		}
 	}
-	return no_failure(self, "the command does not fail the same way twice; use --trials, or name the failure with --match");
+	return no_failure(self,
+	                  "the command does not fail the same way twice; use --trials, or name the failure with --match");
 }
 
 static fl_error *keep_best(void *user, fl_span best, const char *pass)
@@ -230,7 +232,8 @@ static fl_error *read_input(job *self, fl_buf *out)
 	if (!S_ISREG(self->input.st_mode))
 		return fl_error_new(FL_EUSAGE, "%s is not a regular file; save the input to one first", options->input);
 	if (is_input(self, options->output))
-		return fl_error_new(FL_EUSAGE, "%s is the input, which is never changed; give --output another name", options->output);
+		return fl_error_new(FL_EUSAGE, "%s is the input, which is never changed; give --output another name",
+		                    options->output);
 	if (fl_path_exists(options->output) && !fl_path_is_file(options->output))
 		return fl_error_new(FL_EUSAGE, "%s is not a regular file; give --output a file's name", options->output);
 	return fl_file_read(options->input, FL_REDUCE_SIZE_LIMIT, out);

@@ -125,7 +125,8 @@ static void split_into_statements(const struct builder *builder, uint32_t first,
 
 static void add_contents(const struct builder *builder, uint32_t first, uint32_t end, struct level level);
 
-static void add_brackets(const struct builder *builder, const struct piece *piece, struct fl_range item, struct level level)
+static void add_brackets(const struct builder *builder, const struct piece *piece, struct fl_range item,
+                         struct level level)
 {
 	for (uint32_t token = piece->first; token < piece->end; token = after(builder, token)) {
 		uint32_t last = builder->tokens[token].last;

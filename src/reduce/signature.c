@@ -41,11 +41,15 @@ static char *steady_part(fl_span line, struct fl_signature_rules rules)
 		mask_input(&text, rules.input);
 	mask_all(&text, FL_PATTERN("[^\\s\"'(]*/(?:tmp|faultline-)[^\\s\"':)]*|\\btmp\\w{6,}"), "TEMP");
 	mask_all(&text, FL_PATTERN("\\b0x[[:xdigit:]]+|\\b(?=[a-f]*\\d)(?=\\d*[a-f])[\\da-f]{8,}\\b"), "ADDRESS");
-	mask_all(&text, FL_PATTERN("(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d+)?|\\b[\\d.]+ ?(?:[mun]?s|seconds)\\b"), "TIME");
-	mask_all(&text,
-	         FL_PATTERN("(?i)(==|<?stdin>?:|^-:|\\b(?:line|col|column|char|character|offset|position|pos|row|record|byte|"
-	                    "index|pid|process|thread)[ :=#]+)\\d+(?::\\d+)?"),
-	         "N");
+	mask_all(
+		&text,
+		FL_PATTERN("(?:\\d{4}-\\d\\d-\\d\\d[T ])?\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d+)?|\\b[\\d.]+ ?(?:[mun]?s|seconds)\\b"),
+		"TIME");
+	mask_all(
+		&text,
+		FL_PATTERN("(?i)(==|<?stdin>?:|^-:|\\b(?:line|col|column|char|character|offset|position|pos|row|record|byte|"
+	               "index|pid|process|thread)[ :=#]+)\\d+(?::\\d+)?"),
+		"N");
 	if (rules.any_numbers)
 		mask_all(&text, FL_PATTERN("\\d+"), "N");
 	fl_buf_resize(&text, FL_MIN(text.size, TEXT_KEPT));
@@ -149,7 +153,8 @@ bool fl_signature_matches(const fl_signature *signature, struct fl_signature_rul
 		return true;
 	FL_SCOPED(fl_strings) traces = {0};
 	add_trace_texts(outcome, rules, &traces);
-	return fl_strings_has(&traces, signature->text) || has_line(fl_buf_span(&outcome->errors), signature->text, rules) ||
+	return fl_strings_has(&traces, signature->text) ||
+	       has_line(fl_buf_span(&outcome->errors), signature->text, rules) ||
 	       has_line(fl_buf_span(&outcome->output), signature->text, rules);
 }
 

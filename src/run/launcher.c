@@ -81,16 +81,19 @@ static void add_preparations(fl_buf *script, const char *job, const struct fl_co
 	fl_buf_puts(script, "\ncommand -v \"$1\" >/dev/null || { printf '%s: not found\\n' \"$1\" >&2; exit 1; }\n");
 }
 
-/* timeout(1) gives the command a process group, even with no limit. A job that is cancelled or preempted leaves no status. */
+/* timeout(1) gives the command a process group, even with no limit. A job that is cancelled or preempted leaves no
+ * status. */
 static void add_run(fl_buf *script, const struct fl_command *command)
 {
 	FL_AUTO_FREE char *input = fl_path_absolute(command->input_path ? command->input_path : "/dev/null");
-	fl_buf_printf(script, "command -v timeout >/dev/null || { echo 'timeout: not found' >&2; exit 1; }\n"
-	                      "trap 'kill -s KILL -- \"-$!\" \"$!\"; exit 1' HUP INT TERM\n"
-	                      "timeout -k 1 %ld.%03ld \"$@\"",
+	fl_buf_printf(script,
+	              "command -v timeout >/dev/null || { echo 'timeout: not found' >&2; exit 1; }\n"
+	              "trap 'kill -s KILL -- \"-$!\" \"$!\"; exit 1' HUP INT TERM\n"
+	              "timeout -k 1 %ld.%03ld \"$@\"",
 	              (long)command->time_limit, (long)(command->time_limit * 1000) % 1000);
 	add_word(script, " <", input);
-	fl_buf_printf(script, " >\"$faultline_job/output\" %s &\n", command->merge_errors ? "2>&1" : "2>\"$faultline_job/errors\"");
+	fl_buf_printf(script, " >\"$faultline_job/output\" %s &\n",
+	              command->merge_errors ? "2>&1" : "2>\"$faultline_job/errors\"");
 	fl_buf_puts(script, "wait \"$!\"\n"
 	                    "echo \"$?\" >\"$faultline_job/status\" || exit 1\n"
 	                    "kill -s KILL -- \"-$!\" 2>/dev/null\n"
@@ -200,7 +203,8 @@ fl_error *fl_launcher_run(fl_launcher *launcher, fl_task *task, const struct fl_
 		pause_for(task, RETRY_PAUSE_MS * tries);
 	}
 	fl_span said = fl_span_trim(fl_buf_span(&outcome->output));
-	return fl_error_new(FL_ESYSTEM, "the launcher %s did not run the probe (exit status %d)%s%.*s; it must wait for its "
-	                    "job, on a machine that sees %s", name, outcome->status, said.size ? ": " : "", FL_SPAN_ARG(said),
-	                    launcher->folder.path);
+	return fl_error_new(FL_ESYSTEM,
+	                    "the launcher %s did not run the probe (exit status %d)%s%.*s; it must wait for its "
+	                    "job, on a machine that sees %s",
+	                    name, outcome->status, said.size ? ": " : "", FL_SPAN_ARG(said), launcher->folder.path);
 }

@@ -23,16 +23,19 @@ static fl_error *check_usage(const fl_call *call, const char *continuing)
 {
 	const char *starting = first_given(call, starting_options, FL_COUNT(starting_options));
 	if (continuing && starting)
-		return fl_error_new(FL_EUSAGE, "--%s starts a bisection and --%s goes on with one; give only one", starting, continuing);
+		return fl_error_new(FL_EUSAGE, "--%s starts a bisection and --%s goes on with one; give only one", starting,
+		                    continuing);
 	for (size_t i = 0; continuing && i < FL_COUNT(continuing_options); i++)
 		if (continuing_options[i] != continuing && fl_call_has(call, continuing_options[i]))
 			return fl_error_new(FL_EUSAGE, "give only one of --%s and --%s", continuing, continuing_options[i]);
 	if (call->operands.count > (size_t)fl_call_has(call, "mark"))
-		return fl_error_new(FL_EUSAGE, "unexpected '%s'; name the ends with --good and --bad, and put the command after --",
+		return fl_error_new(FL_EUSAGE,
+		                    "unexpected '%s'; name the ends with --good and --bad, and put the command after --",
 		                    call->operands.items[call->operands.count - 1]);
 	if (continuing && call->command.count && !fl_call_has(call, "resume"))
 		return fl_error_new(FL_EUSAGE, "--%s takes no command; go on with one by --resume -- CMD", continuing);
-	if (fl_call_has(call, "uncommitted") && (fl_call_has(call, "good") || fl_call_has(call, "bad") || fl_call_has(call, "fixed")))
+	if (fl_call_has(call, "uncommitted") &&
+	    (fl_call_has(call, "good") || fl_call_has(call, "bad") || fl_call_has(call, "fixed")))
 		return fl_error_new(FL_EUSAGE, "--uncommitted compares your working tree with HEAD, so it takes no other ends");
 	if (!continuing && !call->command.count && (fl_call_has(call, "hunks") || fl_call_has(call, "uncommitted")))
 		return fl_error_new(FL_EUSAGE, "searching hunks needs a command: faultline bisect --hunks -- CMD");
@@ -46,8 +49,9 @@ static const char *seal_of(const fl_call *call, fl_bisection *record)
 	if (stat(fl_project_root(call->project), &root) != 0)
 		return NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&record->settings.command));
-	FL_AUTO_FREE char *text = fl_format("%ju %s\n%s\n%s\n%s", (uintmax_t)root.st_ino, fl_project_root(call->project), command,
-	                                    record->settings.folder, record->settings.launcher ? record->settings.launcher : "");
+	FL_AUTO_FREE char *text =
+		fl_format("%ju %s\n%s\n%s\n%s", (uintmax_t)root.st_ino, fl_project_root(call->project), command,
+	              record->settings.folder, record->settings.launcher ? record->settings.launcher : "");
 	fl_digest digest = fl_digest_of(fl_span_of(text));
 	return fl_arena_strdup(&record->arena, digest.hex);
 }
@@ -95,12 +99,13 @@ static fl_error *take_settings(const fl_call *call, fl_bisection *record)
 static fl_bisection *new_record(const fl_call *call)
 {
 	fl_bisection *record = FL_NEW(fl_bisection);
-	record->settings = (struct fl_bisect_settings){.fixed = fl_call_has(call, "fixed"),
-	                                               .uncommitted = fl_call_has(call, "uncommitted"),
-	                                               .flaky = fl_call_has(call, "flaky") || fl_call_has(call, "confidence"),
-	                                               .confidence = DEFAULT_CONFIDENCE,
-	                                               .folder = "",
-	                                               .jobs = 1};
+	record->settings =
+		(struct fl_bisect_settings){.fixed = fl_call_has(call, "fixed"),
+	                                .uncommitted = fl_call_has(call, "uncommitted"),
+	                                .flaky = fl_call_has(call, "flaky") || fl_call_has(call, "confidence"),
+	                                .confidence = DEFAULT_CONFIDENCE,
+	                                .folder = "",
+	                                .jobs = 1};
 	return record;
 }
 
@@ -127,8 +132,10 @@ static fl_error *earlier_record(fl_call *call, fl_bisection **out)
 	if (!fl_call_has(call, "resume") || call->command.count || !settings->command.count)
 		return NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&settings->command));
-	return fl_error_new(FL_EUSAGE, "this bisection was started elsewhere; if you trust its command, give it yourself: "
-	                    "faultline bisect --resume -- %s", command);
+	return fl_error_new(FL_EUSAGE,
+	                    "this bisection was started elsewhere; if you trust its command, give it yourself: "
+	                    "faultline bisect --resume -- %s",
+	                    command);
 }
 
 struct watcher {
@@ -187,7 +194,8 @@ static fl_error *step_by_hand(fl_call *call, fl_bisector *bisector, fl_bisection
 static fl_error *start(fl_call *call, fl_bisector *bisector, fl_bisection *record)
 {
 	FL_TRY(fl_bisector_set_ends(bisector, fl_call_value(call, "good"), fl_call_value(call, "bad")));
-	fl_call_continue_case(call, FL_KIND_BIT(FL_TRACES) | FL_KIND_BIT(FL_RANKING) | FL_KIND_BIT(FL_DIAGNOSIS) | FL_KIND_BIT(FL_STAGES));
+	fl_call_continue_case(call, FL_KIND_BIT(FL_TRACES) | FL_KIND_BIT(FL_RANKING) | FL_KIND_BIT(FL_DIAGNOSIS) |
+	                                FL_KIND_BIT(FL_STAGES));
 	take_hints(call, record);
 	FL_TRY(keep_checked_out(call, bisector, NULL));
 	return (call->command.count ? run_command : step_by_hand)(call, bisector, record);
@@ -234,7 +242,10 @@ static const struct fl_option options[] = {
 	{.name = "uncommitted", .help = "search the hunks of your uncommitted changes"},
 	{.name = "match", .value = "RE", .help = "skip commits that fail without printing this"},
 	{.name = "timeout", .value = "TIME", .help = "a run that takes longer is bad"},
-	{.name = "bring", .value = "PATH", .help = "use your own file or folder at every commit; may repeat", .flags = FL_OPTION_PATH},
+	{.name = "bring",
+     .value = "PATH",
+     .help = "use your own file or folder at every commit; may repeat",
+     .flags = FL_OPTION_PATH},
 	{.name = "ignored", .help = "copy what git ignores, such as node_modules, into the checkout"},
 	{.name = "worktree", .help = "use a real git worktree, for builds that need .git"},
 	FL_PROBING_OPTIONS,
@@ -250,12 +261,12 @@ const struct fl_verb fl_bisect_verb = {
 	.name = "bisect",
 	.summary = "find the commit and the hunks that broke something",
 	.usage = "[--good REV] [--bad REV] [OPTION...] [-- CMD...]\n"
-	         "--mark good|bad|skip [REV]\n"
-	         "--resume [OPTION...] [-- CMD...]\n"
-	         "--undo | --checkout REV | --reset",
+			 "--mark good|bad|skip [REV]\n"
+			 "--resume [OPTION...] [-- CMD...]\n"
+			 "--undo | --checkout REV | --reset",
 	.examples = "faultline bisect --good v2.1 --hunks -- pytest tests/test_tax.py\n"
-	            "faultline bisect --flaky -j 4 -- make check\n"
-	            "faultline bisect -i --good HEAD~20",
+				"faultline bisect --flaky -j 4 -- make check\n"
+				"faultline bisect -i --good HEAD~20",
 	.options = options,
 	.takes_operands = true,
 	.takes_command = true,

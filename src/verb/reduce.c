@@ -85,7 +85,11 @@ static fl_error *run(fl_call *call)
 }
 
 static const struct fl_option options[] = {
-	{.name = "output", .value = "FILE", .help = "where the result goes (default .faultline/reduced/)", .letter = 'o', .flags = FL_OPTION_PATH},
+	{.name = "output",
+     .value = "FILE",
+     .help = "where the result goes (default .faultline/reduced/)",
+     .letter = 'o',
+     .flags = FL_OPTION_PATH},
 	{.name = "match", .value = "RE", .help = "the failure is any output that matches, whatever the exit status"},
 	{.name = "interesting", .help = "CMD is a C-Reduce test: 0 means that the bug is present"},
 	{.name = "trials", .value = "N", .help = "for a noisy test: a candidate fails if any of N runs does"},
@@ -100,8 +104,8 @@ const struct fl_verb fl_reduce_verb = {
 	.summary = "shrink an input to the smallest that fails the same way",
 	.usage = "FILE [OPTION...] -- CMD...",
 	.examples = "faultline reduce orders.csv -- python3 import.py {}\n"
-	            "faultline reduce big.json -o small.json -j 8 -- jq .total\n"
-	            "faultline reduce crash.c --interesting -- ./test.sh",
+				"faultline reduce big.json -o small.json -j 8 -- jq .total\n"
+				"faultline reduce crash.c --interesting -- ./test.sh",
 	.options = options,
 	.takes_operands = true,
 	.takes_command = true,

@@ -66,11 +66,13 @@ static void add_probes(struct state *state, const fl_bisection *record)
 static void list_rows(struct state *state, const fl_bisection *record)
 {
 	bool found = record->state == FL_BISECTION_FOUND || record->hunk_count;
-	size_t candidates = record->state == FL_BISECTION_OPEN ? FL_MIN(record->candidates.count, LIKELY_ROWS) : record->candidates.count;
+	size_t candidates =
+		record->state == FL_BISECTION_OPEN ? FL_MIN(record->candidates.count, LIKELY_ROWS) : record->candidates.count;
 	if (record->next.id.hex[0])
 		FL_PUSH(state->rows, (struct row){.kind = ROW_NEXT, .commit = &record->next});
 	for (size_t i = 0; i < candidates; i++)
-		FL_PUSH(state->rows, (struct row){.kind = found ? ROW_CULPRIT : ROW_CANDIDATE, .index = i,
+		FL_PUSH(state->rows, (struct row){.kind = found ? ROW_CULPRIT : ROW_CANDIDATE,
+		                                  .index = i,
 		                                  .commit = &record->candidates.items[i].commit});
 	for (size_t i = 0; i < record->hunks.count; i++)
 		FL_PUSH(state->rows, (struct row){.kind = ROW_HUNK, .index = i});
@@ -118,7 +120,9 @@ static uint64_t row_id(const struct view *view, size_t number)
 	if (row->kind == ROW_NEXT || row->kind == ROW_CULPRIT)
 		return 0;
 	bool by_commit = row->kind == ROW_CANDIDATE || (row->kind == ROW_PROBE && record_of(view)->settings.flaky);
-	return fl_hash(by_commit ? fl_span_of(row->commit->id.hex) : (fl_span){(const char *)&row->index, sizeof row->index}, row->kind);
+	return fl_hash(by_commit ? fl_span_of(row->commit->id.hex)
+	                         : (fl_span){(const char *)&row->index, sizeof row->index},
+	               row->kind);
 }
 
 static void add_mark(ui_line *out, enum role role, enum glyph mark, const char *word)
@@ -134,7 +138,8 @@ static void add_verdict(ui_line *out, const struct fl_commit_probe *probe)
 	else if (probe->verdict == FL_COMMIT_SKIP)
 		add_mark(out, ROLE_VERDICT_QUARANTINED, GLYPH_DOT, "skip");
 	else
-		add_mark(out, probe->unlike ? ROLE_VERDICT_FAILED : ROLE_VERDICT_MISMATCH, GLYPH_CROSS, probe->unlike ? "bad, unlike" : "bad");
+		add_mark(out, probe->unlike ? ROLE_VERDICT_FAILED : ROLE_VERDICT_MISMATCH, GLYPH_CROSS,
+		         probe->unlike ? "bad, unlike" : "bad");
 }
 
 static void add_likelihood(ui_line *out, double likelihood)
@@ -152,7 +157,8 @@ static char *detail_of(const fl_bisection *record, const struct row *row)
 	const struct fl_commit_probe *probe = &record->probes.items[row->index];
 	if (record->settings.flaky && probe->verdict != FL_COMMIT_SKIP)
 		return fl_format("failed %zu of %zu run%s", row->failures, row->runs, fl_plural(row->runs));
-	return probe->manual ? fl_strdup("your verdict") : fl_format("exit status %d, %.1f s", probe->status, probe->seconds);
+	return probe->manual ? fl_strdup("your verdict")
+	                     : fl_format("exit status %d, %.1f s", probe->status, probe->seconds);
 }
 
 static void format_row(const struct view *view, size_t number, ui_line *out)
@@ -161,7 +167,8 @@ static void format_row(const struct view *view, size_t number, ui_line *out)
 	const struct row *row = row_at(view, number);
 	if (row->kind == ROW_HUNK) {
 		add_mark(out, ROLE_VERDICT_MISMATCH, GLYPH_ARROW, "needed hunk");
-		line_printf(out, ROLE_FRAME_APP, "%s:%u", record->hunks.items[row->index].file, record->hunks.items[row->index].line);
+		line_printf(out, ROLE_FRAME_APP, "%s:%u", record->hunks.items[row->index].file,
+		            record->hunks.items[row->index].line);
 		return;
 	}
 	if (row->kind == ROW_NEXT && ui_running(view, "bisect"))
@@ -179,7 +186,8 @@ static void format_row(const struct view *view, size_t number, ui_line *out)
 	FL_AUTO_FREE char *detail = detail_of(record, row);
 	int detail_width = view->width >= 100 ? DETAIL_WIDTH : view->width >= 70 ? DETAIL_WIDTH - 8 : 0;
 	line_printf(out, ROLE_FRAME_APP, "%.7s  ", row->commit->id.hex);
-	line_cell(out, ROLE_TEXT, row->commit->subject, FL_MAX(view->width - line_width(out) - detail_width - 2, 1), FIT_LEFT);
+	line_cell(out, ROLE_TEXT, row->commit->subject, FL_MAX(view->width - line_width(out) - detail_width - 2, 1),
+	          FIT_LEFT);
 	if (detail_width) {
 		line_puts(out, ROLE_TEXT, " ");
 		line_cell(out, ROLE_DIM, detail, detail_width, FIT_LEFT);
@@ -262,10 +270,13 @@ static void select_row(const struct view *view, size_t number, struct selection 
 	else if (record->diff && (row->kind == ROW_NEXT || row->kind == ROW_CULPRIT))
 		show(out, title, record->diff, true);
 	else if (row->kind == ROW_PROBE && record->probes.items[row->index].output[0])
-		show(out, fl_arena_format(&out->arena, "output at %.7s", out->commit), record->probes.items[row->index].output, false);
+		show(out, fl_arena_format(&out->arena, "output at %.7s", out->commit), record->probes.items[row->index].output,
+		     false);
 	else
-		show(out, title, fl_arena_format(&out->arena, "%s\n%s\n\n%s shows its changes.", row->commit->subject,
-		                                 row->commit->author, UI_KEY(view, "open")), false);
+		show(out, title,
+		     fl_arena_format(&out->arena, "%s\n%s\n\n%s shows its changes.", row->commit->subject, row->commit->author,
+		                     UI_KEY(view, "open")),
+		     false);
 }
 
 static fl_error *read_diff(fl_task *task, void *data)

@@ -37,7 +37,10 @@ static void remark(const struct view *view, ui_line *out)
 {
 	const fl_reduction *record = record_of(view);
 	if (record->state != FL_REDUCTION_NO_FAILURE)
-		line_puts(out, ROLE_DIM, record->state == FL_REDUCTION_MINIMAL ? "minimal, " : is_stopped(view) ? "stopped, " : "shrinking, ");
+		line_puts(out, ROLE_DIM,
+		          record->state == FL_REDUCTION_MINIMAL ? "minimal, "
+		          : is_stopped(view)                    ? "stopped, "
+		                                                : "shrinking, ");
 	line_printf(out, ROLE_DIM, "%s run%s", FL_GROUPED((int64_t)record->runs), fl_plural(record->runs));
 }
 

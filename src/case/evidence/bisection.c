@@ -31,7 +31,8 @@ static json_t *probes_json(const fl_bisection *record)
 	FL_EACH (probe, record->probes)
 		json_array_append_new(probes, json_pack("{so ss so sb}", "commit", id_json(&probe->commit), "verdict",
 		                                        fl_commit_verdict_name(probe->verdict), "status",
-		                                        probe->manual ? json_null() : json_integer(probe->status), "unlike", probe->unlike));
+		                                        probe->manual ? json_null() : json_integer(probe->status), "unlike",
+		                                        probe->unlike));
 	return probes;
 }
 
@@ -47,12 +48,13 @@ static json_t *answer(const void *data)
 	FL_EACH (hunk, record->hunks)
 		json_array_append_new(hunks, json_pack("{so sI so}", "file", fl_json_text(hunk->file), "line",
 		                                       (json_int_t)hunk->line, "diff", fl_json_text(hunk->diff)));
-	return json_pack("{so so so so sI so ss sb so so so so so}", "first_bad", id_json(fixed ? NULL : culprit), "first_good",
-	                 id_json(fixed ? culprit : NULL), "candidates", candidates, "confidence",
-	                 fl_json_number(answered ? record->confidence : NAN), "runs", (json_int_t)record->runs, "hunks", hunks,
-	                 "state", fl_bisection_state_names[record->state], "uncommitted", record->is_uncommitted, "subject",
-	                 fl_json_text(culprit ? culprit->subject : NULL), "remark", fl_json_text(record->remark), "next",
-	                 id_json(&record->next), "checkout", fl_json_text(record->checkout), "probes", probes_json(record));
+	return json_pack("{so so so so sI so ss sb so so so so so}", "first_bad", id_json(fixed ? NULL : culprit),
+	                 "first_good", id_json(fixed ? culprit : NULL), "candidates", candidates, "confidence",
+	                 fl_json_number(answered ? record->confidence : NAN), "runs", (json_int_t)record->runs, "hunks",
+	                 hunks, "state", fl_bisection_state_names[record->state], "uncommitted", record->is_uncommitted,
+	                 "subject", fl_json_text(culprit ? culprit->subject : NULL), "remark", fl_json_text(record->remark),
+	                 "next", id_json(&record->next), "checkout", fl_json_text(record->checkout), "probes",
+	                 probes_json(record));
 }
 
 static const char *side_of(const fl_bisection *record)
@@ -69,7 +71,8 @@ static void headline(const void *data, fl_buf *out)
 	else if (record->state == FL_BISECTION_FOUND)
 		fl_buf_puts(out, "the failure comes from uncommitted changes");
 	else if (record->state == FL_BISECTION_AMBIGUOUS)
-		fl_buf_printf(out, "the first %s commit is one of %zu, which untestable commits hide", side_of(record), record->candidates.count);
+		fl_buf_printf(out, "the first %s commit is one of %zu, which untestable commits hide", side_of(record),
+		              record->candidates.count);
 	else if (record->state == FL_BISECTION_NOTHING)
 		fl_buf_printf(out, "no culprit: %.*s", (int)strcspn(record->remark, ";\n"), record->remark);
 	else if (record->hunk_count)
@@ -99,8 +102,8 @@ static void add_culprit(const fl_bisection *record, const struct fl_commit *culp
 	struct tm fields;
 	if (gmtime_r(&(time_t){culprit->time}, &fields) && !strftime(date, sizeof date, ", %Y-%m-%d", &fields))
 		date[0] = '\0';
-	fl_buf_printf(out, "%s is the first %s commit\n    %s\n    %s%s\n", culprit->id.hex, side_of(record), culprit->subject,
-	              culprit->author, date);
+	fl_buf_printf(out, "%s is the first %s commit\n    %s\n    %s%s\n", culprit->id.hex, side_of(record),
+	              culprit->subject, culprit->author, date);
 	const char *body = record->diff ? strstr(record->diff, "\n--- ") : NULL;
 	if (body && !record->hunks.count) {
 		fl_buf_putc(out, '\n');
@@ -111,7 +114,8 @@ static void add_culprit(const fl_bisection *record, const struct fl_commit *culp
 static void add_hunks(const fl_bisection *record, fl_buf *out)
 {
 	if (record->hunks.count)
-		fl_buf_printf(out, "\n%zu of %zu hunk%s needed:\n", record->hunks.count, record->hunk_count, fl_plural(record->hunk_count));
+		fl_buf_printf(out, "\n%zu of %zu hunk%s needed:\n", record->hunks.count, record->hunk_count,
+		              fl_plural(record->hunk_count));
 	FL_EACH (hunk, record->hunks) {
 		fl_buf_printf(out, "%s:%u\n", hunk->file, hunk->line);
 		add_indented(fl_span_of(hunk->diff), 2, DIFF_LINES_SHOWN, out);

@@ -16,43 +16,88 @@ struct member {
 	enum type type;
 };
 
-#define SETTING(name, type) {#name, offsetof(fl_bisection, settings.name), type}
-#define MEMBER(owner, name, type) {#name, offsetof(owner, name), type}
-#define COMMIT_MEMBERS(owner, field) \
+#define SETTING(name, type)                                \
+	{                                                      \
+#name, offsetof(fl_bisection, settings.name), type \
+	}
+#define MEMBER(owner, name, type)          \
+	{                                      \
+#name, offsetof(owner, name), type \
+	}
+#define COMMIT_MEMBERS(owner, field)                                                              \
 	{"commit", offsetof(owner, field.id), ID}, {"subject", offsetof(owner, field.subject), TEXT}, \
-	{"author", offsetof(owner, field.author), TEXT}, {"time", offsetof(owner, field.time), TIME}
+		{"author", offsetof(owner, field.author), TEXT},                                          \
+	{                                                                                             \
+		"time", offsetof(owner, field.time), TIME                                                 \
+	}
 
 static const struct member setting_members[] = {
-	SETTING(good, ID), SETTING(bad, ID), SETTING(fixed, FLAG), SETTING(or_uncommitted, FLAG), SETTING(uncommitted, FLAG),
-	SETTING(flaky, FLAG), SETTING(confidence, REAL), SETTING(hunks, FLAG), SETTING(worktree, FLAG), SETTING(ignored, FLAG),
-	SETTING(bring, WORDS), SETTING(command, WORDS), SETTING(folder, TEXT), SETTING(match, OPTIONAL_TEXT),
-	SETTING(time_limit, REAL), SETTING(jobs, COUNT), SETTING(launcher, OPTIONAL_TEXT), SETTING(shared, OPTIONAL_TEXT),
-	SETTING(seal, OPTIONAL_TEXT), {0},
+	SETTING(good, ID),
+	SETTING(bad, ID),
+	SETTING(fixed, FLAG),
+	SETTING(or_uncommitted, FLAG),
+	SETTING(uncommitted, FLAG),
+	SETTING(flaky, FLAG),
+	SETTING(confidence, REAL),
+	SETTING(hunks, FLAG),
+	SETTING(worktree, FLAG),
+	SETTING(ignored, FLAG),
+	SETTING(bring, WORDS),
+	SETTING(command, WORDS),
+	SETTING(folder, TEXT),
+	SETTING(match, OPTIONAL_TEXT),
+	SETTING(time_limit, REAL),
+	SETTING(jobs, COUNT),
+	SETTING(launcher, OPTIONAL_TEXT),
+	SETTING(shared, OPTIONAL_TEXT),
+	SETTING(seal, OPTIONAL_TEXT),
+	{0},
 };
 static const struct member record_members[] = {
-	MEMBER(fl_bisection, runs, COUNT), MEMBER(fl_bisection, pinned, FLAG), MEMBER(fl_bisection, signature.status, STATUS),
-	MEMBER(fl_bisection, signature.timed_out, FLAG), MEMBER(fl_bisection, remark, OPTIONAL_TEXT),
-	COMMIT_MEMBERS(fl_bisection, next), MEMBER(fl_bisection, left, COUNT), MEMBER(fl_bisection, steps, COUNT),
-	MEMBER(fl_bisection, confidence, REAL), MEMBER(fl_bisection, bad_rate, REAL), MEMBER(fl_bisection, good_rate, REAL),
-	MEMBER(fl_bisection, is_uncommitted, FLAG), MEMBER(fl_bisection, diff, OPTIONAL_TEXT),
-	MEMBER(fl_bisection, hunk_count, COUNT), MEMBER(fl_bisection, checkout, OPTIONAL_TEXT),
-	MEMBER(fl_bisection, checked_out, ID), {0},
+	MEMBER(fl_bisection, runs, COUNT),
+	MEMBER(fl_bisection, pinned, FLAG),
+	MEMBER(fl_bisection, signature.status, STATUS),
+	MEMBER(fl_bisection, signature.timed_out, FLAG),
+	MEMBER(fl_bisection, remark, OPTIONAL_TEXT),
+	COMMIT_MEMBERS(fl_bisection, next),
+	MEMBER(fl_bisection, left, COUNT),
+	MEMBER(fl_bisection, steps, COUNT),
+	MEMBER(fl_bisection, confidence, REAL),
+	MEMBER(fl_bisection, bad_rate, REAL),
+	MEMBER(fl_bisection, good_rate, REAL),
+	MEMBER(fl_bisection, is_uncommitted, FLAG),
+	MEMBER(fl_bisection, diff, OPTIONAL_TEXT),
+	MEMBER(fl_bisection, hunk_count, COUNT),
+	MEMBER(fl_bisection, checkout, OPTIONAL_TEXT),
+	MEMBER(fl_bisection, checked_out, ID),
+	{0},
 };
 static const struct member probe_members[] = {
-	COMMIT_MEMBERS(struct fl_commit_probe, commit), MEMBER(struct fl_commit_probe, manual, FLAG),
-	MEMBER(struct fl_commit_probe, unlike, FLAG), MEMBER(struct fl_commit_probe, status, STATUS),
-	MEMBER(struct fl_commit_probe, seconds, REAL), MEMBER(struct fl_commit_probe, output, TEXT), {0},
+	COMMIT_MEMBERS(struct fl_commit_probe, commit),
+	MEMBER(struct fl_commit_probe, manual, FLAG),
+	MEMBER(struct fl_commit_probe, unlike, FLAG),
+	MEMBER(struct fl_commit_probe, status, STATUS),
+	MEMBER(struct fl_commit_probe, seconds, REAL),
+	MEMBER(struct fl_commit_probe, output, TEXT),
+	{0},
 };
 static const struct member candidate_members[] = {
-	COMMIT_MEMBERS(struct fl_candidate_commit, commit), MEMBER(struct fl_candidate_commit, likelihood, REAL), {0},
+	COMMIT_MEMBERS(struct fl_candidate_commit, commit),
+	MEMBER(struct fl_candidate_commit, likelihood, REAL),
+	{0},
 };
 static const struct member hunk_members[] = {
-	MEMBER(struct fl_culprit_hunk, file, TEXT), MEMBER(struct fl_culprit_hunk, line, LINE),
-	MEMBER(struct fl_culprit_hunk, diff, TEXT), {0},
+	MEMBER(struct fl_culprit_hunk, file, TEXT),
+	MEMBER(struct fl_culprit_hunk, line, LINE),
+	MEMBER(struct fl_culprit_hunk, diff, TEXT),
+	{0},
 };
 static const struct member clue_members[] = {
-	MEMBER(struct fl_clue, file, TEXT), MEMBER(struct fl_clue, line, LINE), MEMBER(struct fl_clue, strength, REAL),
-	MEMBER(struct fl_clue, reason, TEXT), {0},
+	MEMBER(struct fl_clue, file, TEXT),
+	MEMBER(struct fl_clue, line, LINE),
+	MEMBER(struct fl_clue, strength, REAL),
+	MEMBER(struct fl_clue, reason, TEXT),
+	{0},
 };
 
 static json_t *save_member(enum type type, const void *value)
@@ -183,7 +228,8 @@ static void load_lists(fl_bisection *record, const json_t *saved)
 	json_array_foreach (json_object_get(saved, "probes"), index, item) {
 		struct fl_commit_probe probe = LOAD(struct fl_commit_probe, probe_members, item, record);
 		for (probe.verdict = 0; probe.verdict < FL_COMMIT_VERDICT_COUNT; probe.verdict++)
-			if (probe.commit.id.hex[0] && fl_str_equal(fl_json_get_text(item, "verdict"), fl_commit_verdict_name(probe.verdict)))
+			if (probe.commit.id.hex[0] &&
+			    fl_str_equal(fl_json_get_text(item, "verdict"), fl_commit_verdict_name(probe.verdict)))
 				FL_PUSH(record->probes, probe);
 	}
 	json_array_foreach (json_object_get(saved, "candidates"), index, item)
@@ -197,8 +243,8 @@ static void load_lists(fl_bisection *record, const json_t *saved)
 static bool is_sound(const fl_bisection *record)
 {
 	const struct fl_bisect_settings *settings = &record->settings;
-	return (settings->fixed ? settings->good : settings->bad).hex[0] && settings->jobs >= 1 && settings->jobs <= JOBS_LIMIT &&
-	       settings->confidence > 0 && settings->confidence < 1 &&
+	return (settings->fixed ? settings->good : settings->bad).hex[0] && settings->jobs >= 1 &&
+	       settings->jobs <= JOBS_LIMIT && settings->confidence > 0 && settings->confidence < 1 &&
 	       (record->state != FL_BISECTION_FOUND || record->is_uncommitted || record->candidates.count == 1) &&
 	       (record->state != FL_BISECTION_NOTHING || record->remark);
 }

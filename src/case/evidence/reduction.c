@@ -24,8 +24,8 @@ static json_t *save(const void *data)
 	const fl_reduction *reduction = data;
 	json_t *saved = answer(data), *steps = json_array();
 	FL_EACH (step, reduction->steps)
-		json_array_append_new(steps, json_pack("{ss sI sI}", "pass", step->pass, "runs", (json_int_t)step->runs, "bytes",
-		                                       (json_int_t)step->bytes));
+		json_array_append_new(steps, json_pack("{ss sI sI}", "pass", step->pass, "runs", (json_int_t)step->runs,
+		                                       "bytes", (json_int_t)step->bytes));
 	json_object_set_new(saved, "version", json_integer(1));
 	json_object_set_new(saved, "job", fl_json_text(reduction->job));
 	json_object_set_new(saved, "steps", steps);
@@ -76,9 +76,9 @@ static void headline(const void *data, fl_buf *out)
 	if (reduction->state == FL_REDUCTION_NO_FAILURE)
 		fl_buf_printf(out, "nothing to reduce in %s", reduction->input);
 	else
-		fl_buf_printf(out, "%s reduced from %s to %s byte%s%s", reduction->input, FL_GROUPED((int64_t)reduction->bytes_before),
-		              FL_GROUPED((int64_t)reduction->bytes_after), fl_plural(reduction->bytes_after),
-		              reduction->state == FL_REDUCTION_MINIMAL ? "" : " so far");
+		fl_buf_printf(out, "%s reduced from %s to %s byte%s%s", reduction->input,
+		              FL_GROUPED((int64_t)reduction->bytes_before), FL_GROUPED((int64_t)reduction->bytes_after),
+		              fl_plural(reduction->bytes_after), reduction->state == FL_REDUCTION_MINIMAL ? "" : " so far");
 }
 
 #define SHOWN_BYTES 1000

@@ -64,7 +64,7 @@ static bool *descendants_of(const world *self, size_t commit)
 	return reached;
 }
 
-static bool run_test(world *self, const bool *has_bug, size_t commit)
+static bool probe(world *self, const bool *has_bug, size_t commit)
 {
 	struct fl_tally *tally = &self->tallies[commit];
 	bool fails = (double)random_below(self->seed, 1000000) < 1e6 * (has_bug[commit] ? self->bad_rate : self->good_rate);
@@ -82,7 +82,7 @@ static void bisect_steadily(world *self, bool fixed, fl_finding *out)
 		has_bug[i] ^= fixed;
 	struct fl_search search = {&self->graph, self->weights, self->tallies, fixed, 0};
 	for (fl_search_steady(&search, out); out->next != FL_NONE; fl_search_steady(&search, out))
-		run_test(self, has_bug, out->next);
+		probe(self, has_bug, out->next);
 }
 
 /* As a real bisection does, it first runs the bad end until it fails, and the good end once. */
@@ -90,11 +90,11 @@ static void bisect_flakily(world *self, double confidence, fl_finding *out)
 {
 	FL_AUTO_FREE bool *has_bug = descendants_of(self, self->culprit);
 	struct fl_search search = {&self->graph, self->weights, self->tallies, false, confidence};
-	while (!run_test(self, has_bug, self->count - 1))
+	while (!probe(self, has_bug, self->count - 1))
 		continue;
-	run_test(self, has_bug, self->count);
+	probe(self, has_bug, self->count);
 	for (fl_search_flaky(&search, out); out->next != FL_NONE; fl_search_flaky(&search, out))
-		run_test(self, has_bug, out->next);
+		probe(self, has_bug, out->next);
 }
 
 static bool names_only(const fl_finding *finding, size_t commit)
