@@ -49,18 +49,18 @@ fl_error *fl_cut_items(struct fl_reducer *reducer, struct fl_item *items, size_t
 	return sweep_items(reducer, items, count, count / 2);
 }
 
-/* Outermost lists first. The lists of one depth do not overlap, so going backwards one outline serves them all. */
+/* Outermost lists first. The lists of one depth do not overlap, so going backwards one shape serves them all. */
 static fl_error *cut_top_down(struct fl_reducer *reducer, enum fl_grain grain)
 {
 	bool found = true;
 	for (unsigned depth = 0; found; depth++) {
-		FL_SCOPED(fl_outline) outline = {0};
-		fl_outline_of(fl_buf_span(reducer->best), grain, &outline);
+		FL_SCOPED(fl_shape) shape = {0};
+		fl_shape_of(fl_buf_span(reducer->best), grain, &shape);
 		found = false;
-		for (size_t i = outline.lists.count; i-- > 0;) {
-			const struct fl_item_list *list = &outline.lists.items[i];
+		for (size_t i = shape.lists.count; i-- > 0;) {
+			const struct fl_item_list *list = &shape.lists.items[i];
 			if (list->depth == depth)
-				FL_TRY(sweep_items(reducer, outline.items.items + list->first, list->count,
+				FL_TRY(sweep_items(reducer, shape.items.items + list->first, list->count,
 				                   depth ? list->count : list->count / 2));
 			found |= list->depth == depth;
 		}

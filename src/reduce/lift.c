@@ -21,30 +21,30 @@ static void offer(struct lift_sweep *sweep, struct fl_range replaced, struct fl_
 }
 
 /* An object may be allowed only where an object was, though a list lies between them. */
-static const struct fl_nest *enclosing_alike(const fl_outline *outline, fl_span text, const struct fl_nest *nest)
+static const struct fl_nest *enclosing_alike(const fl_shape *shape, fl_span text, const struct fl_nest *nest)
 {
-	for (size_t i = nest->parent; i != FL_NONE; i = outline->nests.items[i].parent)
-		if (text.data[outline->nests.items[i].outer.start] == text.data[nest->outer.start])
-			return &outline->nests.items[i];
+	for (size_t i = nest->parent; i != FL_NONE; i = shape->nests.items[i].parent)
+		if (text.data[shape->nests.items[i].outer.start] == text.data[nest->outer.start])
+			return &shape->nests.items[i];
 	return NULL;
 }
 
 static void list_lifts(struct lift_sweep *sweep)
 {
-	FL_SCOPED(fl_outline) outline = {0};
+	FL_SCOPED(fl_shape) shape = {0};
 	fl_span text = fl_buf_span(sweep->reducer->best);
-	fl_outline_of(text, FL_GRAIN_STATEMENTS, &outline);
+	fl_shape_of(text, FL_GRAIN_STATEMENTS, &shape);
 	sweep->lifts.count = 0;
-	FL_EACH (nest, outline.nests) {
+	FL_EACH (nest, shape.nests) {
 		offer(sweep, nest->item, nest->inner, nest->indent);
 		if (nest->indent)
 			continue;
-		const struct fl_nest *alike = enclosing_alike(&outline, text, nest);
+		const struct fl_nest *alike = enclosing_alike(&shape, text, nest);
 		offer(sweep, (struct fl_range){0, (uint32_t)text.size}, nest->outer, 0);
 		if (alike)
 			offer(sweep, alike->outer, nest->outer, 0);
 		if (nest->parent != FL_NONE)
-			offer(sweep, outline.nests.items[nest->parent].outer, nest->outer, 0);
+			offer(sweep, shape.nests.items[nest->parent].outer, nest->outer, 0);
 		offer(sweep, nest->outer, nest->inner, 0);
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faultline/reduce.h"
-#include "outline.h"
+#include "shape.h"
 #include "sweep.h"
 
 struct fl_reducer {

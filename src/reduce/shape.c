@@ -1,5 +1,5 @@
 /* From tokens to nested lists. */
-#include "outline.h"
+#include "shape.h"
 
 #include "tokens.h"
 
@@ -7,7 +7,7 @@ struct builder {
 	fl_span text;
 	const struct fl_token *tokens;
 	enum fl_grain grain;
-	fl_outline *outline;
+	fl_shape *shape;
 };
 
 /* An item as tokens, before the lines indented under it are joined to it. */
@@ -132,11 +132,11 @@ static void add_brackets(const struct builder *builder, const struct piece *piec
 		uint32_t last = builder->tokens[token].last;
 		if (last == token)
 			continue;
-		FL_PUSH(builder->outline->nests, (struct fl_nest){.item = {item.start, item.end - piece->has_comma},
-		                                                  .outer = range_of(builder, token, last + 1),
-		                                                  .inner = range_of(builder, token + 1, last),
-		                                                  .parent = level.nest});
-		add_contents(builder, token + 1, last, (struct level){level.depth + 1, builder->outline->nests.count - 1});
+		FL_PUSH(builder->shape->nests, (struct fl_nest){.item = {item.start, item.end - piece->has_comma},
+		                                                .outer = range_of(builder, token, last + 1),
+		                                                .inner = range_of(builder, token + 1, last),
+		                                                .parent = level.nest});
+		add_contents(builder, token + 1, last, (struct level){level.depth + 1, builder->shape->nests.count - 1});
 	}
 }
 
@@ -151,25 +151,25 @@ static size_t block_end(const struct piece *all, size_t count, size_t heading)
 
 static void add_list(const struct builder *builder, const struct piece *all, size_t count, struct level level)
 {
-	fl_outline *outline = builder->outline;
-	if (!count || level.depth >= FL_OUTLINE_DEPTH_LIMIT)
+	fl_shape *shape = builder->shape;
+	if (!count || level.depth >= FL_SHAPE_DEPTH_LIMIT)
 		return;
-	size_t first = outline->items.count;
+	size_t first = shape->items.count;
 	for (size_t i = 0, next; i < count; i = next) {
 		next = block_end(all, count, i);
-		FL_PUSH(outline->items, (struct fl_item){range_of(builder, all[i].first, all[next - 1].end), all[i].has_comma});
+		FL_PUSH(shape->items, (struct fl_item){range_of(builder, all[i].first, all[next - 1].end), all[i].has_comma});
 	}
-	FL_PUSH(outline->lists, (struct fl_item_list){first, outline->items.count - first, level.depth});
+	FL_PUSH(shape->lists, (struct fl_item_list){first, shape->items.count - first, level.depth});
 	for (size_t i = 0, next; i < count; i = next) {
 		next = block_end(all, count, i);
 		struct fl_range item = range_of(builder, all[i].first, all[next - 1].end);
 		add_brackets(builder, &all[i], item, level);
 		if (next == i + 1)
 			continue;
-		FL_PUSH(outline->nests, (struct fl_nest){.item = item,
-		                                         .inner = range_of(builder, all[i + 1].first, all[next - 1].end),
-		                                         .parent = level.nest,
-		                                         .indent = all[i + 1].indent - all[i].indent});
+		FL_PUSH(shape->nests, (struct fl_nest){.item = item,
+		                                       .inner = range_of(builder, all[i + 1].first, all[next - 1].end),
+		                                       .parent = level.nest,
+		                                       .indent = all[i + 1].indent - all[i].indent});
 		add_list(builder, all + i + 1, next - i - 1, (struct level){level.depth + 1, level.nest});
 	}
 }
@@ -186,7 +186,7 @@ static void add_contents(const struct builder *builder, uint32_t first, uint32_t
 	add_list(builder, found.items, found.count, level);
 }
 
-void fl_outline_of(fl_span text, enum fl_grain grain, fl_outline *out)
+void fl_shape_of(fl_span text, enum fl_grain grain, fl_shape *out)
 {
 	FL_AUTO_VEC fl_tokens tokens = {0};
 	fl_tokenise(text, &tokens);
@@ -194,9 +194,9 @@ void fl_outline_of(fl_span text, enum fl_grain grain, fl_outline *out)
 	add_contents(&builder, 0, (uint32_t)tokens.count - 1, (struct level){0, FL_NONE});
 }
 
-void fl_outline_free(fl_outline *outline)
+void fl_shape_free(fl_shape *shape)
 {
-	free(outline->items.items);
-	free(outline->lists.items);
-	free(outline->nests.items);
+	free(shape->items.items);
+	free(shape->lists.items);
+	free(shape->nests.items);
 }

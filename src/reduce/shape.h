@@ -7,7 +7,7 @@
 #include "faultline/base.h"
 
 /* Deeper nesting is left to the passes over tokens and bytes. */
-#define FL_OUTLINE_DEPTH_LIMIT 200
+#define FL_SHAPE_DEPTH_LIMIT 200
 
 /* Bytes from `start` up to `end`. */
 struct fl_range {
@@ -29,8 +29,8 @@ struct fl_nest {
 	uint32_t indent; /* of an indented block, beyond its heading */
 };
 
-/* Lists and nests are in the order in which they start. `FL_SCOPED(fl_outline) outline = {0};` */
-typedef struct fl_outline {
+/* Lists and nests are in the order in which they start. `FL_SCOPED(fl_shape) shape = {0};` */
+typedef struct fl_shape {
 	FL_VEC(struct fl_item) items;
 	FL_VEC(struct fl_item_list {
 		size_t first;
@@ -38,12 +38,12 @@ typedef struct fl_outline {
 		unsigned depth;
 	}) lists;
 	FL_VEC(struct fl_nest) nests;
-} fl_outline;
+} fl_shape;
 
 enum fl_grain {
 	FL_GRAIN_STATEMENTS,
 	FL_GRAIN_TOKENS, /* an item is a token, or a pair of brackets with its contents, and the blanks after it */
 };
 
-void fl_outline_of(fl_span text, enum fl_grain grain, fl_outline *out);
-void fl_outline_free(fl_outline *outline);
+void fl_shape_of(fl_span text, enum fl_grain grain, fl_shape *out);
+void fl_shape_free(fl_shape *shape);
