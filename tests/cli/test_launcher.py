@@ -1,0 +1,134 @@
+"""Probes through GNU parallel, and through a real one-node Slurm on loopback."""
+
+import getpass
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from histories import is_running, numbered
+from program import require_tool, wait_until
+
+SLURM_CONF = """\
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser={user}
+SlurmdUser={user}
+AuthInfo=socket={folder}/munge.socket
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+MpiDefault=none
+MailProg=/bin/true
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2
+PartitionName=p Nodes=ALL Default=YES State=UP
+"""
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+def start_daemon(stack, argv, env):
+    daemon = subprocess.Popen(argv, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    stack.callback(daemon.wait)
+    stack.callback(daemon.terminate)
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    """The path of a running cluster's slurm.conf."""
+    require_tool("munged", "slurmctld", "slurmd", "srun")
+    host = socket.gethostname().split(".")[0]
+    if os.getuid() != 0:
+        pytest.skip("slurmd needs root")
+    # The daemons listen on the address of the host's name, and must never be open to other machines.
+    if not socket.gethostbyname(host).startswith("127.0.0.1"):
+        pytest.skip(f"{host} is not a name for 127.0.0.1")
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
+        (folder / "key").write_bytes(os.urandom(1024))
+        (folder / "key").chmod(0o600)
+        conf = folder / "slurm.conf"
+        conf.write_text(SLURM_CONF.format(host=host, ports=free_ports(2), user=getpass.getuser(), folder=folder))
+        env = {**os.environ, "SLURM_CONF": str(conf)}
+        files = {"socket": "munge.socket", "key-file": "key", "pid-file": "munge.pid", "seed-file": "seed"}
+        start_daemon(stack, ["munged", "-F", "-f", *(f"--{flag}={folder / name}" for flag, name in files.items())], env)
+        wait_until((folder / "munge.socket").exists, "munged listens")
+        start_daemon(stack, ["slurmctld", "-D"], env)
+        start_daemon(stack, ["slurmd", "-D", "-N", "node"], env)
+        wait_until(lambda: b"idle" in subprocess.run(["sinfo"], env=env, capture_output=True).stdout, "Slurm is up")
+        yield conf
+
+
+@pytest.fixture(params=["srun", "parallel"])
+def launcher(request, monkeypatch, tmp_path_factory):
+    require_tool(request.param)
+    if request.param == "srun":
+        monkeypatch.setenv("SLURM_CONF", str(request.getfixturevalue("slurm")))
+    monkeypatch.setenv("PARALLEL_HOME", str(tmp_path_factory.mktemp("parallel")))
+    return request.param
+
+
+def test_bisects_through_a_launcher(faultline, launcher):
+    ids = numbered(faultline)
+    launched = "SLURM_JOB_ID" if launcher == "srun" else "PARALLEL_SEQ"
+    script = f'[ "${launched}" ] && [ "$1" = "it\'s \\$x" ] || exit 200; n=$(cat n); [ $n != 6 ] || exit 125; [ $n -lt 5 ]'
+    found = faultline.json("bisect", "--good", ids[0], "--launcher", launcher, "-j", 2, "--", "sh", "-c", script, "-", "it's $x")
+    assert found["first_bad"] == ids[5]
+    assert [probe["status"] for probe in found["probes"]][:4] == [1, 0, 0, 125]
+
+
+def test_the_launchers_own_words_are_no_part_of_the_signature(faultline, launcher):
+    faultline.write({"in": "ab"})
+    script = "grep -q b || exit 0; echo 'it broke' >&2; exit 7"
+    answer = faultline.json("reduce", "in", "--launcher", launcher, "--", "sh", "-c", script)
+    assert (answer["failure"], answer["bytes_after"]) == ("exit status 7, it broke", 1)
+
+
+def test_a_launcher_that_refuses_gives_no_verdict(faultline, launcher):
+    numbered(faultline)
+    refused = "srun -p missing" if launcher == "srun" else "parallel --no-such-option"
+    assert "did not run the probe" in faultline.error("bisect", "--good", "HEAD~8", "--launcher", refused, "--", "true")
+    assert "no verdict to undo" in faultline.error("bisect", "--undo")
+
+
+def test_a_cancel_ends_the_launched_job(faultline, launcher):
+    faultline.write({"in": "x"})
+    pid = faultline.folder / "pid"
+    running = faultline.start("reduce", "in", "--launcher", launcher, "--", "sh", "-c", "sleep 600 & echo $! >pid; wait")
+    wait_until(lambda: pid.exists() and pid.read_text(), "the job runs")
+    running.send_signal(signal.SIGINT)
+    running.wait(60)
+    wait_until(lambda: not is_running(int(pid.read_text())), "the job has ended")
+    assert [*(faultline.folder / ".faultline/probes").iterdir()] == []
+
+
+def test_a_job_that_slurm_cancels_is_run_again(faultline, slurm):
+    faultline.write({"in": "x"})
+    script = '[ -e once ] || { touch once; scancel "$SLURM_JOB_ID"; sleep 600; }'
+    done = faultline.run("reduce", "in", "--launcher", "srun", "--", "sh", "-c", script, env={"SLURM_CONF": str(slurm)}, status=1)
+    assert "does not fail" in done.stdout and "tried again" in done.stderr
+
+
+def test_time_in_the_queue_does_not_count_but_a_hang_does(faultline):
+    faultline.write({"in": "x", "queue.sh": 'sleep 1.2; exec "$@"\n'})
+    slowly = ["reduce", "in", "--launcher", "sh queue.sh", "--timeout", "1s", "--", "true"]
+    assert "does not fail" in faultline.run(*slowly, status=1).stdout
+    hanging = ["in", "--launcher", "env", "--timeout", "0.2s", "--", "sleep", "600"]
+    assert faultline.json("reduce", *hanging)["failure"] == "out of time"
