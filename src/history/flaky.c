@@ -199,7 +199,7 @@ static size_t *leaders_of(const struct fl_search *search)
 	return leaders;
 }
 
-static void name_candidates(const struct fl_search *search, fl_finding *out)
+static void name_candidates(const struct fl_search *search, fl_search_result *out)
 {
 	size_t count = search->graph->nodes.count, best = 0;
 	FL_AUTO_FREE size_t *leaders = leaders_of(search);
@@ -217,10 +217,10 @@ static void name_candidates(const struct fl_search *search, fl_finding *out)
 			FL_PUSH(out->candidates, i);
 }
 
-void fl_search_flaky(const struct fl_search *search, fl_finding *out)
+void fl_search_flaky(const struct fl_search *search, fl_search_result *out)
 {
 	FL_AUTO_FREE struct fit *fits = fit_hypotheses(search);
-	fl_finding_free(out);
+	fl_search_result_free(out);
 	out->likelihoods = posterior_of(search, fits);
 	for (size_t i = 0; i <= search->graph->nodes.count; i++) {
 		out->bad_rate += out->likelihoods[i] * fits[i].bad_rate;

@@ -30,7 +30,7 @@ static struct fl_tally *tally_verdicts(const fl_bisector *bisector)
 	return tallies;
 }
 
-static void search(const fl_bisector *bisector, fl_finding *out)
+static void search(const fl_bisector *bisector, fl_search_result *out)
 {
 	const struct fl_bisect_settings *settings = bisector->settings;
 	struct fl_search search = {&bisector->graph, bisector->weights, bisector->tallies, settings->fixed,
@@ -47,7 +47,7 @@ static fl_error *add_candidate(fl_bisector *bisector, size_t commit, double like
 }
 
 /* Uses up the finding's likelihoods. */
-static fl_error *list_likeliest(fl_bisector *bisector, fl_finding *finding)
+static fl_error *list_likeliest(fl_bisector *bisector, fl_search_result *finding)
 {
 	for (size_t shown = 0; shown < LIKELY_COMMITS_SHOWN; shown++) {
 		size_t best = 0;
@@ -61,7 +61,7 @@ static fl_error *list_likeliest(fl_bisector *bisector, fl_finding *finding)
 	return NULL;
 }
 
-static fl_error *conclude(fl_bisector *bisector, const fl_finding *finding)
+static fl_error *conclude(fl_bisector *bisector, const fl_search_result *finding)
 {
 	fl_bisection *record = bisector->record;
 	if (!finding->candidates.count && record->settings.flaky)
@@ -83,7 +83,7 @@ static fl_error *conclude(fl_bisector *bisector, const fl_finding *finding)
 fl_error *fl_plan_search(fl_bisector *bisector)
 {
 	fl_bisection *record = bisector->record;
-	FL_SCOPED(fl_finding) finding = {0};
+	FL_SCOPED(fl_search_result) finding = {0};
 	if (!bisector->weights)
 		bisector->weights = fl_weigh_commits(bisector);
 	bisector->tallies = tally_verdicts(bisector);
@@ -122,7 +122,7 @@ static void suppose(fl_bisector *bisector, const branches *tree, struct branch b
 static void look_ahead(fl_bisector *bisector, size_t count, fl_strings *out)
 {
 	FL_AUTO_VEC branches tree = {0};
-	FL_SCOPED(fl_finding) finding = {0};
+	FL_SCOPED(fl_search_result) finding = {0};
 	size_t first = fl_names_find(&bisector->graph.ids, fl_span_of(bisector->record->next.id.hex));
 	FL_PUSH(tree, (struct branch){first, FL_NONE, false});
 	for (size_t i = 0; i / 2 < tree.count && tree.count < count; i++) {

@@ -2,6 +2,7 @@
 #include "repository.h"
 
 #include <git2.h>
+#include <git2/sys/repository.h>
 
 fl_commit_id fl_commit_id_of(fl_span hex)
 {
@@ -56,6 +57,15 @@ static bool recodes_files(const char *top)
 	return fl_span_has(fl_buf_span(&text), "working-tree-encoding");
 }
 
+/* Even a diff of two commits looks for attributes in the index, and libgit2 cannot read a sparse or split one. */
+static void hide_index(git_repository *handle)
+{
+	git_index *empty = NULL;
+	if (git_index_new(&empty) == 0)
+		git_repository_set_index(handle, empty);
+	git_index_free(empty);
+}
+
 /* libgit2 cannot walk a shallow history or fetch missing blobs, and it ignores grafts. */
 static void inspect(fl_repo *repo)
 {
@@ -108,6 +118,7 @@ fl_error *fl_repo_open(fl_repo **out, fl_task *task, const char *folder)
 	if (!lies_in_repository(folder))
 		return fl_error_new(FL_EUSAGE, "%s is not a git repository; go to one, or name it with --root", folder);
 	if (git_repository_open_ext(&repo->handle, folder, GIT_REPOSITORY_OPEN_CROSS_FS, NULL) == 0) {
+		hide_index(repo->handle);
 		inspect(repo);
 	} else {
 		FL_AUTO(fl_error) *refusal = fl_libgit2_error("libgit2 cannot open it");

@@ -19,8 +19,8 @@ struct fl_search {
 	double confidence;              /* at which a flaky search stops */
 };
 
-/* `FL_SCOPED(fl_finding) finding = {0};` */
-typedef struct fl_finding {
+/* `FL_SCOPED(fl_search_result) finding = {0};` */
+typedef struct fl_search_result {
 	size_t next;               /* FL_NONE when the search is over */
 	FL_VEC(size_t) candidates; /* at the end; none if the verdicts fit no culprit */
 	size_t left;
@@ -29,10 +29,10 @@ typedef struct fl_finding {
 	double *likelihoods;
 	double bad_rate;
 	double good_rate;
-} fl_finding;
-void fl_finding_free(fl_finding *finding);
+} fl_search_result;
+void fl_search_result_free(fl_search_result *finding);
 
 /* For a test that always gives the same verdict: no tally has both passes and failures. */
-void fl_search_steady(const struct fl_search *search, fl_finding *out);
+void fl_search_steady(const struct fl_search *search, fl_search_result *out);
 /* For one that fails at an unknown rate on each side of the culprit. */
-void fl_search_flaky(const struct fl_search *search, fl_finding *out);
+void fl_search_flaky(const struct fl_search *search, fl_search_result *out);

@@ -21,11 +21,11 @@ struct point {
 };
 typedef FL_VEC(struct point) points;
 
-void fl_finding_free(fl_finding *finding)
+void fl_search_result_free(fl_search_result *finding)
 {
 	free(finding->candidates.items);
 	free(finding->likelihoods);
-	*finding = (fl_finding){0};
+	*finding = (fl_search_result){0};
 }
 
 /* The weights of the commits that every verdict allows, and 0 for the others. */
@@ -98,12 +98,12 @@ static size_t choose(const points *line)
 	return chosen;
 }
 
-void fl_search_steady(const struct fl_search *search, fl_finding *out)
+void fl_search_steady(const struct fl_search *search, fl_search_result *out)
 {
 	FL_AUTO_FREE double *weights = remaining_weights(search);
 	FL_AUTO_VEC points line = {0};
 	place_points(search, weights, &line);
-	fl_finding_free(out);
+	fl_search_result_free(out);
 	out->next = choose(&line);
 	out->confidence = out->next == FL_NONE;
 	for (size_t i = 0; i < search->graph->nodes.count; i++) {

@@ -94,10 +94,14 @@ static void add_run(fl_buf *script, const struct fl_command *command)
 	add_word(script, " <", input);
 	fl_buf_printf(script, " >\"$faultline_job/output\" %s &\n",
 	              command->merge_errors ? "2>&1" : "2>\"$faultline_job/errors\"");
-	fl_buf_puts(script, "wait \"$!\"\n"
-	                    "echo \"$?\" >\"$faultline_job/status\" || exit 1\n"
-	                    "kill -s KILL -- \"-$!\" 2>/dev/null\n"
-	                    "exit 0\n");
+	fl_buf_puts(
+		script,
+		"wait \"$!\"\n"
+		"status=$?\n"
+		"case $status in 137 | 143) sleep 1 ;; esac\n" /* the scheduler may have signalled the command before us */
+		"echo \"$status\" >\"$faultline_job/status\" || exit 1\n"
+		"kill -s KILL -- \"-$!\" 2>/dev/null\n"
+		"exit 0\n");
 }
 
 static void add_file_part(int fd, off_t offset, size_t size, fl_buf *out)
@@ -180,6 +184,9 @@ static fl_error *attempt(fl_launcher *launcher, fl_task *task, const struct fl_c
 	FL_TRY(fl_file_write(path, fl_buf_span(&script)));
 	FL_TRY(launch(launcher, task, path, outcome));
 	int status = 0;
+	bool disowned = fl_pattern_match(FL_PATTERN("\\*\\*\\* (?:STEP|JOB) .* CANCELLED|Job step aborted"),
+	                                 fl_buf_span(&outcome->output), NULL, 0);
+	outcome->status |= disowned; /* srun may exit with 0 though Slurm ended the job */
 	*ran = outcome->status == 0 && read_status(task, job.path, &status);
 	if (*ran)
 		read_outcome(job.path, command, status, outcome);

@@ -13,7 +13,7 @@ from program import ROOT, wait_until
 
 
 def shell(script):
-    return ["--", "sh", "-c", f'n=$(cat n); {script}']
+    return ["--", "sh", "-c", f"n=$(cat n); {script}"]
 
 
 def test_finds_the_commit_and_leaves_the_user_alone(faultline):
@@ -23,7 +23,10 @@ def test_finds_the_commit_and_leaves_the_user_alone(faultline):
     before = snapshot(faultline.folder)
     found = faultline.json("bisect", "--good", ids[0], "--", *FAILS_FROM_5)
     assert (found["first_bad"], found["candidates"], found["confidence"], found["runs"]) == (ids[5], [ids[5]], 1, 7)
-    assert [(probe["commit"], probe["verdict"]) for probe in found["probes"][:2]] == [(ids[32], "bad"), (ids[0], "good")]
+    assert [(probe["commit"], probe["verdict"]) for probe in found["probes"][:2]] == [
+        (ids[32], "bad"),
+        (ids[0], "good"),
+    ]
     assert snapshot(faultline.folder) == before
 
 
@@ -45,7 +48,7 @@ def test_build_outputs_stay_between_steps_and_stale_files_go(faultline):
 
 def test_python_never_runs_the_bytecode_of_another_commit(faultline):
     ids = numbered(faultline, files=lambda n: {"limit.py": f"N = {n}\n"})
-    same_time = "import os; os.utime('limit.py', (1, 1)); import limit; exit(limit.N >= 5)"
+    same_time = "import os; os.utime('limit.py', (1, 1)); import limit; assert limit.N < 5"
     found = faultline.json("bisect", "--good", ids[0], "--", sys.executable, "-S", "-E", "-c", same_time)
     assert found["first_bad"] == ids[5]
 
@@ -84,7 +87,9 @@ def test_bad_usage_gets_one_clear_message(faultline):
 @pytest.mark.parametrize("script, flags", [("kill -SEGV $$", []), ("sleep 600", ["--timeout", "2s"])])
 def test_a_crash_or_a_hang_is_bad(faultline, script, flags):
     ids = numbered(faultline, 3)
-    assert faultline.json("bisect", "--good", ids[0], *flags, *shell(f"[ $n -lt 2 ] || {script}"))["first_bad"] == ids[2]
+    assert (
+        faultline.json("bisect", "--good", ids[0], *flags, *shell(f"[ $n -lt 2 ] || {script}"))["first_bad"] == ids[2]
+    )
 
 
 def test_a_good_end_on_another_branch_has_its_fork_tested(faultline):
@@ -151,7 +156,7 @@ def test_flaky(faultline, jobs):
 
 def test_jobs_give_the_same_answer_even_if_the_bug_comes_and_goes(faultline):
     ids = numbered(faultline, 40)
-    test = shell("[ $n -ne 17 ] || exit 125; [ $((n % 7)) -lt 4 ]")
+    test = shell("[ $n -ne 29 ] || exit 125; [ $((n % 7)) -lt 4 ]")
     alone, together = (faultline.json("bisect", "--good", ids[0], "-j", jobs, *test) for jobs in (1, 3))
     assert together["probes"] == alone["probes"] and together["first_bad"] == alone["first_bad"] is not None
     assert together["runs"] > alone["runs"]
@@ -163,7 +168,7 @@ def test_the_commit_that_changed_the_raising_line_is_probed_first(faultline):
     assert (found["first_bad"], found["runs"]) == (ids[41], 4)
 
 
-SETTINGS = "".join(f"key{i}=old\n#\n" for i in range(10))
+SETTINGS = "".join(f"key{i}=old\n#{i}\n" for i in range(10))
 TWO_KEYS = shell("! { grep -q key2=new conf && grep -q key7=new conf; }")
 
 
@@ -271,6 +276,8 @@ def test_a_command_saved_elsewhere_is_shown_and_not_run(faultline, tmp_path_fact
 
 def test_the_example(faultline):
     subprocess.run(["sh", ROOT / "examples/history/make-history.sh", "prices"], cwd=faultline.folder, check=True)
-    found = faultline.json("bisect", "--good", "v1.0", "--hunks", "--", "sh", "check.sh", cwd=faultline.folder / "prices")
+    found = faultline.json(
+        "bisect", "--good", "v1.0", "--hunks", "--", "sh", "check.sh", cwd=faultline.folder / "prices"
+    )
     assert found["subject"] == "Tidy the price arithmetic"
     assert [(hunk["file"], hunk["line"]) for hunk in found["hunks"]] == [("price.sh", 12)]

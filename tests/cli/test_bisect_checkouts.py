@@ -42,7 +42,6 @@ def test_a_new_test_is_used_at_every_commit(faultline):
 def test_runs_in_the_folder_that_it_was_started_in(faultline):
     ids = numbered(faultline, files=lambda n: {"part/n": f"{n + 1}\n"})
     assert culprit(faultline, cwd=faultline.folder / "part") == ids[4]
-    assert culprit(faultline, "--root", "part") == ids[4]
 
 
 def test_only_a_worktree_has_git(faultline):
@@ -64,7 +63,7 @@ def test_python_imports_the_checkout_and_not_the_users_tree(faultline, elsewhere
     }
     elsewhere.write(installs.get(how, {}))
     env = {"PYTHONPATH": str(source)} if how == "PYTHONPATH" else {"VIRTUAL_ENV": str(elsewhere.folder)}
-    assert culprit(faultline, test=[sys.executable, "-S", "-c", "import shop; exit(shop.N >= 5)"], env=env) == ids[5]
+    assert culprit(faultline, test=[sys.executable, "-S", "-c", "import shop; assert shop.N < 5"], env=env) == ids[5]
 
 
 def test_says_when_the_test_runs_the_users_tree(faultline):

@@ -88,8 +88,12 @@ def launcher(request, monkeypatch, tmp_path_factory):
 def test_bisects_through_a_launcher(faultline, launcher):
     ids = numbered(faultline)
     launched = "SLURM_JOB_ID" if launcher == "srun" else "PARALLEL_SEQ"
-    script = f'[ "${launched}" ] && [ "$1" = "it\'s \\$x" ] || exit 200; n=$(cat n); [ $n != 6 ] || exit 125; [ $n -lt 5 ]'
-    found = faultline.json("bisect", "--good", ids[0], "--launcher", launcher, "-j", 2, "--", "sh", "-c", script, "-", "it's $x")
+    script = (
+        f'[ "${launched}" ] && [ "$1" = "it\'s \\$x" ] || exit 200; n=$(cat n); [ $n != 6 ] || exit 125; [ $n -lt 5 ]'
+    )
+    found = faultline.json(
+        "bisect", "--good", ids[0], "--launcher", launcher, "-j", 2, "--", "sh", "-c", script, "-", "it's $x"
+    )
     assert found["first_bad"] == ids[5]
     assert [probe["status"] for probe in found["probes"]][:4] == [1, 0, 0, 125]
 
@@ -111,7 +115,9 @@ def test_a_launcher_that_refuses_gives_no_verdict(faultline, launcher):
 def test_a_cancel_ends_the_launched_job(faultline, launcher):
     faultline.write({"in": "x"})
     pid = faultline.folder / "pid"
-    running = faultline.start("reduce", "in", "--launcher", launcher, "--", "sh", "-c", "sleep 600 & echo $! >pid; wait")
+    running = faultline.start(
+        "reduce", "in", "--launcher", launcher, "--", "sh", "-c", "sleep 600 & echo $! >pid; wait"
+    )
     wait_until(lambda: pid.exists() and pid.read_text(), "the job runs")
     running.send_signal(signal.SIGINT)
     running.wait(60)
@@ -122,7 +128,9 @@ def test_a_cancel_ends_the_launched_job(faultline, launcher):
 def test_a_job_that_slurm_cancels_is_run_again(faultline, slurm):
     faultline.write({"in": "x"})
     script = '[ -e once ] || { touch once; scancel "$SLURM_JOB_ID"; sleep 600; }'
-    done = faultline.run("reduce", "in", "--launcher", "srun", "--", "sh", "-c", script, env={"SLURM_CONF": str(slurm)}, status=1)
+    done = faultline.run(
+        "reduce", "in", "--launcher", "srun", "--", "sh", "-c", script, env={"SLURM_CONF": str(slurm)}, status=1
+    )
     assert "does not fail" in done.stdout and "tried again" in done.stderr
 
 

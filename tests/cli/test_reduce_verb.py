@@ -66,7 +66,7 @@ def test_a_c_reduce_test_finds_the_file_in_its_own_folder(faultline):
 
 
 def test_trials_serve_a_noisy_test(faultline):
-    noisy = ["--", "sh", "-c", 'echo >>count; [ $(($(wc -l <count) % 3)) = 0 ] || exit 0; ! grep -q bug']
+    noisy = ["--", "sh", "-c", "echo >>count; [ $(($(wc -l <count) % 3)) = 0 ] || exit 0; ! grep -q bug"]
     faultline.write({"in.txt": "a bug\n"})
     assert "--trials" in faultline.run("reduce", "in.txt", *noisy, status=1).stdout
     assert reduced(faultline, "--trials", 3, *noisy, text="a bug\n") == b"bug"
@@ -83,7 +83,12 @@ def test_a_hang_can_be_the_failure(faultline):
 
 
 def test_jobs_give_the_same_result(faultline):
-    erratic = ["--", "sh", "-c", "grep -q bug {} || exit 0; [ $(wc -c <{}) != 12 ] && [ $(wc -l <{}) -ge 2 ] && exit 1; exit 0"]
+    erratic = [
+        "--",
+        "sh",
+        "-c",
+        "grep -q bug {} || exit 0; [ $(wc -c <{}) != 12 ] && [ $(wc -l <{}) -ge 2 ] && exit 1; exit 0",
+    ]
     assert reduced(faultline, "-j", 4, *erratic) == reduced(faultline, *erratic)
 
 

@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fl_span input = {(const char *)data, FL_MIN(size, SIZE_LIMIT)};
 	FL_SCOPED(fl_buf) text = {0};
 	fl_buf_add(&text, input);
-	FL_AUTO(fl_error) *error = fl_reduce_input(NULL, &text, 1, &(struct fl_input_test){.fails = erratic_test, .user = &input});
+	FL_AUTO(fl_error) *error =
+		fl_reduce_input(NULL, &text, 1, &(struct fl_input_test){.fails = erratic_test, .user = &input});
 	if (error || !is_subsequence(fl_buf_span(&text), input))
 		abort();
 

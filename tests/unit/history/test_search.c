@@ -75,7 +75,7 @@ static bool probe(world *self, const bool *has_bug, size_t commit)
 	return fails;
 }
 
-static void bisect_steadily(world *self, bool fixed, fl_finding *out)
+static void bisect_steadily(world *self, bool fixed, fl_search_result *out)
 {
 	FL_AUTO_FREE bool *has_bug = descendants_of(self, self->culprit);
 	for (size_t i = 0; i <= self->count; i++)
@@ -86,7 +86,7 @@ static void bisect_steadily(world *self, bool fixed, fl_finding *out)
 }
 
 /* As a real bisection does, it first runs the bad end until it fails, and the good end once. */
-static void bisect_flakily(world *self, double confidence, fl_finding *out)
+static void bisect_flakily(world *self, double confidence, fl_search_result *out)
 {
 	FL_AUTO_FREE bool *has_bug = descendants_of(self, self->culprit);
 	struct fl_search search = {&self->graph, self->weights, self->tallies, false, confidence};
@@ -97,7 +97,7 @@ static void bisect_flakily(world *self, double confidence, fl_finding *out)
 		probe(self, has_bug, out->next);
 }
 
-static bool names_only(const fl_finding *finding, size_t commit)
+static bool names_only(const fl_search_result *finding, size_t commit)
 {
 	return finding->candidates.count == 1 && finding->candidates.items[0] == commit;
 }
@@ -130,7 +130,7 @@ static void steady_search_halves_any_graph(FL_UNUSED void **state)
 	for (int round = 0; round < 100; round++) {
 		bool branching = round % 2;
 		FL_SCOPED(world) self = world_of(1024, branching, &seed);
-		FL_SCOPED(fl_finding) finding = {0};
+		FL_SCOPED(fl_search_result) finding = {0};
 		bisect_steadily(&self, round % 3 == 0, &finding);
 		assert_true(names_only(&finding, self.culprit));
 		assert_in_range(self.runs, 1, branching ? 12 : 10);
@@ -142,7 +142,7 @@ static void a_heavy_commit_is_found_sooner_and_a_light_one_still_found(FL_UNUSED
 	uint64_t seed = 3;
 	for (int round = 0; round < 40; round++) {
 		FL_SCOPED(world) self = world_of(1024, false, &seed);
-		FL_SCOPED(fl_finding) finding = {0};
+		FL_SCOPED(fl_search_result) finding = {0};
 		bool hint_is_right = round % 2;
 		self.weights[hint_is_right ? self.culprit : (self.culprit + 300) % 1024] = 2400;
 		bisect_steadily(&self, false, &finding);
@@ -165,7 +165,7 @@ static void untestable_commits_are_stepped_around_or_listed(FL_UNUSED void **sta
 	uint64_t seed = 4;
 	for (int round = 0; round < 300; round++) {
 		FL_SCOPED(world) self = world_of(1024, false, &seed);
-		FL_SCOPED(fl_finding) finding = {0};
+		FL_SCOPED(fl_search_result) finding = {0};
 		break_stretches(&self, 6, 43);
 		size_t first = self.culprit, last = self.culprit;
 		while (first > 0 && self.untestable[first - 1])
@@ -183,7 +183,7 @@ static void contradictory_verdicts_leave_no_candidate(FL_UNUSED void **state)
 {
 	uint64_t seed = 5;
 	FL_SCOPED(world) self = world_of(10, false, &seed);
-	FL_SCOPED(fl_finding) finding = {0};
+	FL_SCOPED(fl_search_result) finding = {0};
 	self.tallies[3].failures = self.tallies[6].passes = 1;
 	fl_search_steady(&(struct fl_search){&self.graph, self.weights, self.tallies, false, 0}, &finding);
 	assert_int_equal(finding.next, FL_NONE);
@@ -213,7 +213,7 @@ static void the_stated_confidence_is_true(FL_UNUSED void **state)
 		double wrong = 0, runs = 0;
 		for (uint64_t trial = 0; trial < trials; trial++) {
 			FL_SCOPED(world) self = world_of(in_full ? 1024 : 16, scenario->branching, &seed);
-			FL_SCOPED(fl_finding) finding = {0};
+			FL_SCOPED(fl_search_result) finding = {0};
 			self.bad_rate = scenario->bad_rate;
 			self.good_rate = scenario->good_rate;
 			bisect_flakily(&self, scenario->confidence, &finding);
@@ -236,7 +236,7 @@ static void a_test_that_was_always_flaky_blames_nothing(FL_UNUSED void **state)
 	size_t blamed = 0;
 	for (int round = 0; round < 20; round++) {
 		FL_SCOPED(world) self = world_of(32, false, &seed);
-		FL_SCOPED(fl_finding) finding = {0};
+		FL_SCOPED(fl_search_result) finding = {0};
 		self.culprit = FL_NONE;
 		self.good_rate = 0.3;
 		bisect_flakily(&self, 0.99, &finding);
@@ -249,7 +249,7 @@ static void a_flaky_culprit_among_untestable_commits_is_listed_with_them(FL_UNUS
 {
 	uint64_t seed = 8;
 	FL_SCOPED(world) self = world_of(64, false, &seed);
-	FL_SCOPED(fl_finding) finding = {0};
+	FL_SCOPED(fl_search_result) finding = {0};
 	memset(self.untestable + 20, true, 5);
 	self.culprit = 22;
 	self.bad_rate = 0.5;

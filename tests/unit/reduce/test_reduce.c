@@ -114,17 +114,19 @@ static void lifts_an_xml_element(FL_UNUSED void **state)
 
 static void lifts_an_indented_block(FL_UNUSED void **state)
 {
-	assert_reduces("if a:\n    x\n    while b:\n        one\n        two\n",
-	               "\\A(?:if a:\\n(?:    x\\n)?    while b:\\n        one\\n        two\\n|while b:\\n    one\\n    two\\n|one\\ntwo\\n)\\z",
-	               "one\ntwo\n");
+	assert_reduces(
+		"if a:\n    x\n    while b:\n        one\n        two\n",
+		"\\A(?:if a:\\n(?:    x\\n)?    while b:\\n        one\\n        two\\n|while b:\\n    one\\n    two\\n|one\\ntwo\\n)\\z",
+		"one\ntwo\n");
 }
 
 static void drops_columns_whatever_the_delimiter_and_line_end(FL_UNUSED void **state)
 {
-	assert_reduces("id;note;key;n\r\n1;\"a;\nb\";no;5\r\n2;\"c;d\";bug;6\r\n",
-	               "\\A(?:id;note;key;n\\r\\n(?:1;\"a;\\nb\";no;5\\r\\n)?2;\"c;d\";bug;6|id;note;key\\r\\n2;\"c;d\";bug|"
-	               "id;key\\r\\n2;bug|note;key\\r\\n\"c;d\";bug|key\\r\\nbug)\\r\\n\\z",
-	               "key\r\nbug\r\n");
+	assert_reduces(
+		"id;note;key;n\r\n1;\"a;\nb\";no;5\r\n2;\"c;d\";bug;6\r\n",
+		"\\A(?:id;note;key;n\\r\\n(?:1;\"a;\\nb\";no;5\\r\\n)?2;\"c;d\";bug;6|id;note;key\\r\\n2;\"c;d\";bug|"
+		"id;key\\r\\n2;bug|note;key\\r\\n\"c;d\";bug|key\\r\\nbug)\\r\\n\\z",
+		"key\r\nbug\r\n");
 }
 
 static fl_error *has_nul_then_ff(FL_UNUSED void *user, fl_span candidate, FL_UNUSED size_t worker, bool *fails)
@@ -187,7 +189,8 @@ static void a_signature_tells_failures_apart(FL_UNUSED void **state)
 
 static void a_traceback_is_pinned_by_its_type_and_place(FL_UNUSED void **state)
 {
-	assert_true(fail_alike(TRACEBACK("tax.py", "9", "ValueError: bad 'abc'"), TRACEBACK("tax.py", "9", "ValueError: bad 'a'")));
+	assert_true(
+		fail_alike(TRACEBACK("tax.py", "9", "ValueError: bad 'abc'"), TRACEBACK("tax.py", "9", "ValueError: bad 'a'")));
 	assert_false(fail_alike(TRACEBACK("tax.py", "9", "KeyError: 'a'"), TRACEBACK("tax.py", "4", "KeyError: 'a'")));
 	assert_true(fail_alike(TRACEBACK("in.py", "9", "KeyError: 'a'"), TRACEBACK("in.py", "4", "KeyError: 'a'")));
 	assert_false(fail_alike(TRACEBACK("in.py", "9", "KeyError: 'a'"), TRACEBACK("in.py", "9", "KeyError: 'b'")));
