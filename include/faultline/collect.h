@@ -4,18 +4,32 @@
 #include "faultline/run.h"
 #include "faultline/spectrum.h"
 
+/* Takes the place of the line probe in C and C++ programs, which are rebuilt without optimisation and with DWARF. */
+struct fl_native_probe {
+	const char *gcc_flags, *clang_flags; /* added to each compiler's command line */
+	const char *source; /* an embedded C file that is linked in; see src/probes/native/process.h for what it may call */
+	/*
+	 * Sees each program or library (`module`) in each process of a test, whose verdict is known. `stem` is what
+	 * faultline_module_stem gave the probe there. The sources were compiled in `root`, a copy of the project.
+	 */
+	fl_error *(*visit)(void *user, const struct fl_test *test, const char *stem, const char *module, const char *root);
+	void *user;
+};
+
 /* Either `argv`, or `list_command` with `test_command`, is required. */
 struct fl_collect_options {
 	const char *const *argv;
-	const char *folder; /* where the command runs; NULL for ours */
-	double test_limit;  /* seconds after which one test is ended and counts as failed; 0 for none */
-	unsigned reruns;    /* how often each failing test is run again, alone, to see whether it is flaky */
+	const char *folder;     /* where the command runs; NULL for ours */
+	const char *const *env; /* changes to its environment, as in fl_command */
+	double test_limit;      /* seconds after which one test is ended and counts as failed; 0 for none */
+	unsigned reruns;        /* how often each failing test is run again, alone, to see whether it is flaky */
 	/*
 	 * For any other runner, two shell lines. The first prints a test's name a line. The second runs the test {test},
 	 * exits with 0 (passed), 77 (skipped) or else (failed), and writes coverage to the file or folder {coverage}.
 	 */
 	const char *list_command;
 	const char *test_command;
+	const struct fl_native_probe *native; /* usually NULL */
 	/* Sees the command's output as it comes. */
 	void (*on_output)(void *user, fl_span bytes, bool is_error);
 	void *user;

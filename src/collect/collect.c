@@ -7,8 +7,7 @@
 #define LAST_LINES_SHOWN 12
 
 static const struct runner *const runners[] = {
-	&fl_python_runner,
-	&fl_node_runner,
+	&fl_python_runner, &fl_node_runner, &fl_jvm_runner, &fl_go_runner, &fl_cargo_runner, &fl_c_runner,
 };
 
 typedef FL_VEC(const struct runner *) runner_list;
@@ -151,6 +150,7 @@ fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, con
 		.folder = fl_path_absolute(options->folder ? options->folder : "."),
 		.found.spectrum = fl_spectrum_new(),
 	};
+	fl_strings_extend(&session.env, options->env);
 	FL_AUTO(fl_error) *error = run_tests(&session, &out->outcome);
 	if (error && error->code != FL_ECANCELLED)
 		return FL_TAKE(error);

@@ -68,7 +68,8 @@ static fl_error *list_tests(fl_session *session, fl_strings *ids)
 {
 	FL_SCOPED(fl_buf) listing = {0};
 	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command),
-	                             .folder = session->folder};
+	                             .folder = session->folder,
+	                             .env = session->options->env};
 
 	FL_TRY(fl_error_wrap(fl_run_checked(session->task, &command, &listing), "the command that lists tests"));
 	for (fl_span rest = fl_buf_span(&listing), line; fl_span_next_line(&rest, &line);)

@@ -139,6 +139,14 @@ static void add_trace_lines(fl_session *session, struct fl_test *test)
 					                  link->frames[i].line);
 }
 
+/* The copy in which the tests ran is about to go. */
+static void name_originals(const fl_session *session, char **text)
+{
+	FL_AUTO_FREE char *before = *text;
+
+	*text = before ? fl_replace_folder(before, session->root, fl_project_root(session->project)) : NULL;
+}
+
 static void note_gaps(fl_spectrum *spectrum)
 {
 	FL_SCOPED(examples) blind = {0};
@@ -156,9 +164,10 @@ static void note_gaps(fl_spectrum *spectrum)
 	note_examples(spectrum, &blind, "failing test", "ran no line of the project that could be seen");
 	note_examples(spectrum, &flaky, "flaky test", "both passed and failed");
 	if (import_only && spectrum->failed)
-		fl_strings_take(&spectrum->notes,
-		                fl_format("%s line%s ran only at import or start-up, outside any test, and cannot be ranked.",
-		                          FL_GROUPED((int64_t)import_only), fl_plural(import_only)));
+		fl_strings_take(
+			&spectrum->notes,
+			fl_format("%s line%s ran only at import or start-up, outside any test, so coverage cannot rank %s.",
+		              FL_GROUPED((int64_t)import_only), fl_plural(import_only), import_only == 1 ? "it" : "them"));
 }
 
 fl_spectrum *fl_review_findings(fl_session *session, double started)
@@ -167,9 +176,12 @@ fl_spectrum *fl_review_findings(fl_session *session, double started)
 	fl_spectrum *clean = fl_spectrum_new();
 	FL_SCOPED(examples) unmatched = {0};
 
-	FL_EACH (test, raw->tests)
+	FL_EACH (test, raw->tests) {
+		name_originals(session, &test->failure);
+		name_originals(session, &test->rerun);
 		if (test->verdict == FL_TEST_FAILED && test->failure)
 			add_trace_lines(session, test);
+	}
 	FL_AUTO_FREE uint32_t *new_ids = fl_alloc(raw->lines.count + 1, sizeof(uint32_t));
 	fl_strings_extend(&clean->notes, fl_strings_argv(&raw->notes));
 	keep_application_lines(session, started, clean, new_ids);

@@ -1,6 +1,7 @@
 /* What all runners need: knowing the command, placing probes, and recording what was found. */
 #include "session.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 #define SCRIPT_LIMIT ((size_t)4 << 20)
@@ -101,7 +102,7 @@ bool fl_session_has_file(const fl_session *session, const char *const *endings)
 /* The entry of the session's environment that sets a variable, or NULL. */
 static char **find_variable(const fl_session *session, const char *name)
 {
-	for (size_t i = 0; i < session->env.count; i++) {
+	for (size_t i = session->env.count; i-- > 0;) {
 		fl_span entry = fl_span_of(session->env.items[i]);
 		if (fl_span_eat(&entry, name) && fl_span_starts(entry, "="))
 			return &session->env.items[i];
@@ -136,7 +137,7 @@ fl_error *fl_session_open_records(fl_session *session)
 	fl_session_setenv(session, "FAULTLINE_ROOT", "%s", session->root);
 	fl_session_setenv(session, "FAULTLINE_TEST_LIMIT", "%.0fe-3", session->options->test_limit * 1000);
 	if (!fl_strings_has(&session->env, "FAULTLINE_TEST"))
-		fl_strings_add(&session->env, "FAULTLINE_TEST");
+		fl_strings_extend(&session->env, FL_ARGV("FAULTLINE_TEST", "FAULTLINE_RUN"));
 	return fl_folder_make(records);
 }
 
@@ -171,6 +172,17 @@ fl_error *fl_session_shim(fl_session *session, const char *program, const char *
 		fl_env_prepend(&session->env, "PATH", folder, ":");
 	}
 	return !fl_path_exists(path) && symlink(script, path) != 0 ? fl_error_errno("%s", path) : NULL;
+}
+
+char *fl_session_claim(fl_session *session, const char *program)
+{
+	char **first = &session->argv.items[0];
+
+	if (!strchr(*first, '/') || !fl_str_equal(fl_path_name(*first), program))
+		return fl_which(program);
+	FL_AUTO_FREE char *given = *first;
+	*first = fl_strdup(program);
+	return fl_path_join(session->folder, given);
 }
 
 static bool overwrites(const fl_session *session, const char *name)
@@ -279,4 +291,29 @@ char *fl_session_rerun_line(const fl_session *session, const char *folder, const
 	}
 	fl_buf_puts(&line, command);
 	return fl_buf_take(&line);
+}
+
+char *fl_session_unused_id(const fl_session *session, const char *id)
+{
+	char *unused = fl_strdup(id);
+
+	for (size_t n = 2; fl_names_find(&session->found.spectrum->test_ids, fl_span_of(unused)) != FL_NONE; n++) {
+		free(unused);
+		unused = fl_format("%s (%zu)", id, n);
+	}
+	return unused;
+}
+
+char *fl_replace_folder(const char *text, const char *from, const char *to)
+{
+	FL_SCOPED(fl_buf) result = {0};
+
+	for (const char *found; (found = strstr(text, from));) {
+		char next = found[strlen(from)];
+		fl_buf_add(&result, (fl_span){text, (size_t)(found - text)});
+		fl_buf_puts(&result, isalnum((unsigned char)next) || (next && strchr("-_.", next)) ? from : to);
+		text = found + strlen(from);
+	}
+	fl_buf_puts(&result, text);
+	return fl_buf_take(&result);
 }

@@ -63,6 +63,8 @@ FL_MUST_USE fl_error *fl_session_extract(fl_session *session, const char *name, 
 FL_MUST_USE fl_error *fl_session_cache(fl_session *session, const char *name, char **folder);
 /* Puts `script` first on the command's PATH under the name of a program. */
 FL_MUST_USE fl_error *fl_session_shim(fl_session *session, const char *program, const char *script);
+/* The real path of a program that is to get a shim, or NULL. If the command gives it by path, that becomes its name. */
+char *fl_session_claim(fl_session *session, const char *program);
 /* Puts `value` at the start of a variable, also where a wrapper overwrites it. See src/probes/preload. */
 FL_MUST_USE fl_error *fl_session_inject(fl_session *session, const char *name, const char *value,
                                         const char *separator);
@@ -79,6 +81,10 @@ struct fl_test *fl_session_verdict(fl_session *session, const char *runner, cons
                                    enum fl_test_verdict verdict, char *failure);
 /* A shell line for the project's root that runs `argv` in `folder`, which lies in the session's root. */
 char *fl_session_rerun_line(const fl_session *session, const char *folder, const char *const *argv);
+/* `id`, numbered if a test already has it. */
+char *fl_session_unused_id(const fl_session *session, const char *id);
+/* The text with `to` wherever it names the folder `from`. */
+char *fl_replace_folder(const char *text, const char *from, const char *to);
 void fl_findings_free(struct findings *found);
 
 /* ledger.c: adds what the probes' records say to `found`. */

@@ -1,0 +1,187 @@
+/* C and C++ under make or ctest. make has no notion of a test, so there each run of a test program is one. */
+#include "native.h"
+
+#define OUTPUTS_RECOVERED 20
+
+static bool is_c_source(const char *path)
+{
+	return fl_pattern_match(FL_PATTERN("\\.(c|cc|cpp|cxx|C)$"), fl_span_of(path), NULL, 0);
+}
+
+/* A wrapper is taken for a C build if it names no other runner and the project has C, or if C is most of the project.
+ */
+static bool applies(fl_session *session)
+{
+	const fl_strings *files = fl_project_files(session->project);
+	size_t sources = 0, others = 0;
+
+	if (fl_session_mentions(session, FL_PATTERN("\\bctest\\b")))
+		return true;
+	if (!session->wrapped)
+		return false;
+	for (size_t i = 0; i < files->count; i++) {
+		sources += is_c_source(files->items[i]);
+		others += fl_pattern_match(FL_PATTERN("\\.(py|[cm]?[jt]s|go|rs|java)$"), fl_span_of(files->items[i]), NULL, 0);
+	}
+	if (fl_session_mentions(session,
+	                        FL_PATTERN("\\b(pytest|unittest|tox|npm|npx|node|cargo|go test|mvnw?|gradlew?)\\b")))
+		return sources > others;
+	return sources > 0 &&
+	       (sources >= others || fl_session_mentions(session, FL_PATTERN("\\b(CC|CXX|g?cc|CFLAGS|cmake)\\b")));
+}
+
+fl_error *fl_c_stand_in(fl_session *session, const char *compiler)
+{
+	FL_AUTO_FREE char *script = fl_path_join(session->scratch, "native/compiler");
+	FL_AUTO_FREE char *real = fl_which(compiler);
+
+	if (!real)
+		return fl_error_new(
+			FL_EUSAGE, "the compiler %s is not on PATH; add its folder, so that the tests can be rebuilt", compiler);
+	return fl_session_shim(session, compiler, script);
+}
+
+static fl_error *stand_in_for_compilers(fl_session *session)
+{
+	FL_AUTO_FREE char *names = fl_format("cc c++ gcc g++ clang clang++ %s %s %s", fl_span_of(getenv("CC")).data,
+	                                     fl_span_of(getenv("CXX")).data, fl_buf_str(&session->wording));
+	fl_span rest = fl_span_of(names), match;
+
+	while (
+		fl_pattern_match(FL_PATTERN("(?<![\\w.+-])([\\w-]+-gnu-)?(g?cc|[cg]\\+\\+|clang(\\+\\+)?)(-\\d+)?(?![\\w.+-])"),
+	                     rest, &match, 1)) {
+		FL_AUTO_FREE char *name = fl_span_dup(match);
+		FL_AUTO_FREE char *real = fl_which(name);
+		if (real)
+			FL_TRY(fl_c_stand_in(session, name));
+		rest = fl_span_from(rest, (size_t)(match.data + match.size - rest.data));
+	}
+	/* A compiler that the environment gives by its path would pass the stand-ins by. */
+	for (const char *const *variable = FL_ARGV("CC", "CXX"); *variable; variable++)
+		if (getenv(*variable) && getenv(*variable)[0] == '/' && !strchr(getenv(*variable), ' '))
+			fl_session_setenv(session, *variable, "%s", fl_path_name(getenv(*variable)));
+	return NULL;
+}
+
+static fl_error *write_flags(const char *folder, const char *compiler, const char *flags)
+{
+	FL_AUTO_FREE char *path = fl_format("%s/%s.flags", folder, compiler);
+	FL_AUTO_FREE char *line = fl_format("%s\n", flags);
+
+	return fl_file_write(path, fl_span_of(line));
+}
+
+static fl_error *prepare(fl_session *session)
+{
+	const struct fl_native_probe *probe = session->options->native;
+	FL_AUTO_FREE char *folder = NULL;
+
+	FL_TRY(fl_session_extract(session, "native", &folder));
+	FL_TRY(fl_native_build_runtime(session, folder));
+	FL_TRY(write_flags(folder, "gcc", probe ? probe->gcc_flags : "-fsanitize-coverage=trace-pc"));
+	/* Given to the driver, these would also have it link a sanitizer's library, which may not be installed. */
+	FL_TRY(write_flags(folder, "clang",
+	                   probe ? probe->clang_flags
+	                         : "-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-trace-pc "
+	                           "-Xclang -fsanitize-coverage-no-prune"));
+	FL_TRY(stand_in_for_compilers(session));
+	/* The tests after the first failure are evidence too. */
+	fl_env_append(&session->env, "MAKEFLAGS", "-k", " ");
+	return fl_c_copy_project(session);
+}
+
+static bool is_test_program(native_reader *reader, const struct native_run *run)
+{
+	const native_module *program = fl_native_program(reader, run);
+	const fl_names *sources = program ? fl_native_sources(program) : NULL;
+
+	for (size_t i = 0; sources && i < sources->count; i++) {
+		const char *path = fl_path_below(reader->session->root, fl_names_at(sources, i));
+		if (path && fl_project_is_test(reader->session->project, path))
+			return true;
+	}
+	return fl_pattern_match(FL_PATTERN("(?i)test|check|spec"), fl_span_of(fl_path_name(run->program)), NULL, 0);
+}
+
+/* What configure and CMake run to learn about the system. */
+static bool is_probe_of_the_system(const struct native_run *run)
+{
+	return fl_str_equal(fl_path_name(run->program), "conftest") || strstr(run->program, "/CMakeFiles/");
+}
+
+/* make mixes all programs' output, so a failing one runs once more to say what it has to say. */
+static fl_error *describe_failure(native_reader *reader, const struct native_run *run, char **out)
+{
+	FL_SCOPED(fl_outcome) again = {0};
+	FL_SCOPED(native_runs) unused = {0};
+
+	if (run->status < 0) {
+		*out = fl_strdup("The program was killed, or left through _exit.\n");
+		return NULL;
+	}
+	if (reader->failures_described++ < OUTPUTS_RECOVERED && run->argv.count && fl_path_exists(run->program) &&
+	    !fl_task_cancelled(reader->session->task))
+		FL_TRY(fl_native_run_again(reader, run, fl_strings_argv(&run->argv) + 1, &again, &unused));
+	*out = fl_format("%sThe program ended with status %d.\n",
+	                 again.status == run->status ? fl_buf_str(&again.output) : "", run->status);
+	return NULL;
+}
+
+static fl_error *record_run(native_reader *reader, const struct native_run *run)
+{
+	fl_session *session = reader->session;
+	enum fl_test_verdict verdict = run->status == 0    ? FL_TEST_PASSED
+	                               : run->status == 77 ? FL_TEST_SKIPPED
+	                                                   : FL_TEST_FAILED;
+	FL_AUTO_FREE char *line = fl_session_rerun_line(session, run->folder, fl_strings_argv(&run->argv));
+	FL_AUTO_FREE char *id = fl_session_unused_id(session, line + (fl_span_starts(fl_span_of(line), "./") ? 2 : 0));
+	char *failure = NULL;
+
+	if (verdict == FL_TEST_FAILED)
+		FL_TRY(describe_failure(reader, run, &failure));
+	struct fl_test *test = fl_session_verdict(session, "make", id, verdict, failure);
+	test->seconds = run->seconds;
+	test->rerun = FL_TAKE(line);
+	return fl_native_credit(reader, run, test);
+}
+
+/* Where there are test programs, the runs of others are steps of the build. */
+static fl_error *record_runs(native_reader *reader, const native_runs *runs)
+{
+	bool any_test_program = false, split;
+
+	FL_EACH (run, *runs)
+		any_test_program |= !run->test && !is_probe_of_the_system(run) && is_test_program(reader, run);
+	FL_EACH (run, *runs) {
+		if (run->test || is_probe_of_the_system(run))
+			continue;
+		if (any_test_program && !is_test_program(reader, run)) {
+			fl_session_note(reader->session, "%s holds no test code, so its runs are not counted as tests.",
+			                fl_path_name(run->program));
+			continue;
+		}
+		FL_TRY(fl_native_split(reader, run, &split));
+		if (!split)
+			FL_TRY(record_run(reader, run));
+	}
+	return NULL;
+}
+
+static fl_error *gather(fl_session *session)
+{
+	FL_SCOPED(native_reader) reader = {.session = session};
+	FL_SCOPED(native_runs) runs = {0};
+	bool under_ctest = false;
+
+	fl_native_runs_read(session->scratch, &runs);
+	if (runs.count == 0)
+		fl_session_note(session, "No C or C++ program ran that was rebuilt with probes: the command must build its "
+		                         "tests, with a compiler that it finds on PATH.");
+	FL_EACH (run, runs)
+		if (run->test)
+			FL_TRY(fl_native_credit(&reader, run, fl_spectrum_test(session->found.spectrum, fl_span_of(run->test))));
+	FL_TRY(fl_ctest_gather(&reader, &runs, &under_ctest));
+	return under_ctest ? NULL : record_runs(&reader, &runs);
+}
+
+const struct runner fl_c_runner = {.applies = applies, .prepare = prepare, .gather = gather};

@@ -1,0 +1,108 @@
+// Starts one package's test program, and reads which tests ran from its verbose output.
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A test's own output may lack its last newline, so these can start in the middle of a line.
+var (
+	startLine  = regexp.MustCompile(`=== RUN +(\S+)\n`)
+	resultLine = regexp.MustCompile(`--- (PASS|FAIL|SKIP): (\S+) \(([\d.]+)s\)\n`)
+	verdicts   = map[string]string{"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+	limit, _   = strconv.ParseFloat(os.Getenv("FAULTLINE_TEST_LIMIT"), 64)
+)
+
+type result struct {
+	verdict string
+	seconds float64
+	flaky   bool
+}
+
+// transcript is what one run of the program showed.
+type transcript struct {
+	started  []string
+	results  map[string]result
+	output   strings.Builder
+	complete bool // it got to its closing PASS or FAIL
+	status   int
+}
+
+// read reports whether the line shows progress.
+func (t *transcript) read(line string) bool {
+	if t.output.Len() < 50*textLimit {
+		t.output.WriteString(line)
+	}
+	t.complete = t.complete || line == "PASS\n" || line == "FAIL\n"
+	if found := startLine.FindStringSubmatch(line); found != nil {
+		t.started = append(t.started, found[1])
+	} else if found := resultLine.FindStringSubmatch(line); found != nil {
+		seconds, _ := strconv.ParseFloat(found[3], 64)
+		before, again := t.results[found[2]]
+		verdict := verdicts[found[1]]
+		t.results[found[2]] = result{verdict, seconds, before.flaky || (again && before.verdict != verdict)}
+	} else {
+		return strings.Contains(line, "=== CONT")
+	}
+	return true
+}
+
+// run gives each line to `show`. It ends the program when a test is past the time limit.
+func run(program string, flags, env []string, show func(line string)) *transcript {
+	command := exec.Command(program, flags...)
+	command.Env = append(os.Environ(), env...)
+	output, err := command.StdoutPipe()
+	command.Stderr = command.Stdout
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		fail(err)
+	}
+	patience := time.Duration(limit * float64(time.Second))
+	if limit == 0 {
+		patience = 1 << 62
+	}
+	timer := time.AfterFunc(patience, func() { _ = command.Process.Kill() })
+	t := &transcript{results: map[string]result{}}
+	for reader := bufio.NewReader(output); err == nil; {
+		var line string
+		line, err = reader.ReadString('\n')
+		show(line)
+		if t.read(strings.ReplaceAll(line, "\x16", "")) {
+			timer.Reset(patience)
+		}
+	}
+	t.status = statusOf(command.Wait())
+	if !timer.Stop() {
+		fmt.Fprintf(&t.output, "The test did not end within %g s.\n", limit)
+	}
+	return t
+}
+
+func showNothing(string) {}
+
+func showAll(line string) {
+	_, _ = io.WriteString(os.Stdout, line)
+}
+
+// showUnlessRoutine leaves out what only our -test.v added.
+func showUnlessRoutine(line string) {
+	if text := strings.TrimLeft(line, " "); !strings.HasPrefix(text, "=== ") && !strings.HasPrefix(text, "--- PASS: ") {
+		showAll(line)
+	}
+}
+
+// selecting is the pattern for -test.run or -test.skip that means exactly one test.
+func selecting(name string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+}

@@ -1,0 +1,206 @@
+// Observes one package's tests. They first run together, as the user asked, which gives the verdicts and the names of
+// the subtests. Then each runs alone, which gives its lines. A parent of subtests is a test only if it alone failed.
+
+package main
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const (
+	crashLimit    = 100
+	argumentLimit = 100000
+)
+
+// What would select other tests, or overwrite the files that the user's run wrote.
+var onlyTogether = regexp.MustCompile(`^-test\.(v|run|skip|count|bench|failfast|\w+profile|trace|testlogfile)=`)
+
+type suite struct {
+	program  string
+	flags    []string // for a test that runs alone
+	names    []string // in the order in which they were first seen
+	parents  map[string]bool
+	known    map[string]bool
+	results  map[string]result
+	sources  []source
+	written  []bool
+	counts   *os.File
+	baseline []uint32 // what start-up counts, with no test
+}
+
+func (s *suite) learn(t *transcript) {
+	for _, name := range t.started {
+		if !s.known[name] {
+			s.known[name] = true
+			s.names = append(s.names, name)
+		}
+		for parent := name; strings.Contains(parent, "/"); {
+			parent = parent[:strings.LastIndex(parent, "/")]
+			s.parents[parent] = true
+		}
+	}
+	for name, outcome := range t.results {
+		if _, seen := s.results[name]; !seen {
+			s.results[name] = outcome
+		}
+	}
+}
+
+// runPastCrashes finds the tests that a panic hid, by skipping those that have been seen.
+func (s *suite) runPastCrashes(flags []string, last *transcript) {
+	skipped := []string{}
+	for _, flag := range flags {
+		if strings.HasPrefix(flag, "-test.skip=") {
+			skipped = append(skipped, strings.TrimPrefix(flag, "-test.skip="))
+		}
+	}
+	for round, done := 0, 0; !last.complete && done < len(s.names) && round < crashLimit; round++ {
+		for _, name := range s.names[done:] {
+			if !s.parents[name] {
+				skipped = append(skipped, selecting(name))
+			}
+		}
+		done = len(s.names)
+		skip := "-test.skip=" + strings.Join(skipped, "|")
+		if len(skip) > argumentLimit {
+			note("A test crashed its package's test program, and the tests after it were not run.")
+			return
+		}
+		last = run(s.program, append(flags[:len(flags):len(flags)], skip), nil, showNothing)
+		s.learn(last)
+		if len(s.names) > done {
+			note("A test crashed its package's test program; the tests after it, which go test leaves out, were run too.")
+		}
+	}
+}
+
+func (s *suite) runAlone(pattern string, env ...string) (*transcript, []uint32) {
+	size := 1
+	for _, file := range s.sources {
+		size += file.Count
+	}
+	bytes := make([]byte, 4*size)
+	_, _ = s.counts.WriteAt(bytes, 0)
+	flags := append([]string{"-test.v=true", "-test.run=" + pattern}, s.flags...)
+	t := run(s.program, flags, append(env, "FAULTLINE_GO_COUNTS="+s.counts.Name()), showNothing)
+	_, _ = s.counts.ReadAt(bytes, 0)
+	counts := make([]uint32, size)
+	for slot := range counts {
+		counts[slot] = binary.LittleEndian.Uint32(bytes[4*slot:])
+	}
+	return t, counts
+}
+
+// slotsPast lists the slots that were counted more often than in `before`, and describes their files if need be.
+func (s *suite) slotsPast(before, counts []uint32) string {
+	var slots []string
+	for n, file := range s.sources {
+		for slot := file.First; slot < file.First+file.Count; slot++ {
+			if counts[slot] <= before[slot] {
+				continue
+			}
+			if !s.written[n] {
+				s.written[n] = true
+				write("source", fields{"path": file.Path, "first": file.First, "slots": file.Slots})
+			}
+			slots = append(slots, strconv.Itoa(slot))
+		}
+	}
+	return strings.Join(slots, " ")
+}
+
+func (s *suite) failedAlone(parent string) bool {
+	for name := range s.known {
+		verdict := s.results[name].verdict
+		if strings.HasPrefix(name, parent+"/") && verdict != "passed" && verdict != "skipped" {
+			return false
+		}
+	}
+	return true
+}
+
+// describe gives a test's id, and the shell line that runs it from the project's root.
+func describe(name string) (id, rerun string) {
+	folder, _ := os.Getwd()
+	folder, _ = filepath.Rel(root, folder)
+	id, rerun = name, "go test"+os.Getenv("FAULTLINE_GO_FLAGS")+" -run "+quote(selecting(name))
+	if folder != "." {
+		id, rerun = folder+"::"+name, "cd "+quote(folder)+" && "+rerun
+	}
+	return id, rerun
+}
+
+func (s *suite) observe(name string) {
+	wasParent := s.parents[name]
+	if wasParent && (s.results[name].verdict != "failed" || !s.failedAlone(name)) {
+		return
+	}
+	id, rerun := describe(name)
+	alone, counts := s.runAlone(selecting(name), "FAULTLINE_TEST="+id)
+	s.learn(alone)
+	if s.parents[name] && !wasParent {
+		return
+	}
+	outcome, ended := s.results[name]
+	if !ended {
+		outcome.verdict = "failed"
+	}
+	end := fields{"test": id, "verdict": outcome.verdict, "seconds": outcome.seconds, "flaky": outcome.flaky}
+	if outcome.verdict == "failed" && alone.status == 0 {
+		end["failure"], end["flaky"] = "It failed in the whole run, but passes alone.", true
+	} else if outcome.verdict == "failed" {
+		end["failure"] = shortened(alone.output.String())
+	}
+	write("begin", fields{"test": id, "runner": "go test", "rerun": rerun})
+	write("lines", fields{"test": id, "slots": s.slotsPast(s.baseline, counts)})
+	write("end", end)
+}
+
+func newSuite(program string, flags []string) *suite {
+	folder := os.Getenv("FAULTLINE_GO_FOLDER")
+	s := &suite{program: program, parents: map[string]bool{}, known: map[string]bool{}, results: map[string]result{}}
+	listed, err := os.ReadFile(filepath.Join(folder, "sources.json"))
+	if err == nil {
+		err = json.Unmarshal(listed, &s.sources)
+	}
+	if err == nil {
+		s.counts, err = os.CreateTemp(folder, "counts-")
+	}
+	if err != nil {
+		fail(err)
+	}
+	s.written = make([]bool, len(s.sources))
+	for _, flag := range flags {
+		if !onlyTogether.MatchString(flag) {
+			s.flags = append(s.flags, flag)
+		}
+	}
+	return s
+}
+
+func runTests(program string, flags []string) int {
+	s := newSuite(program, flags)
+	show := showUnlessRoutine
+	for _, flag := range flags {
+		if flag == "-test.v=true" || flag == "-test.v=test2json" {
+			show = showAll
+		}
+	}
+	flags = append([]string{"-test.v=true"}, flags...)
+	together := run(program, flags, nil, show)
+	s.learn(together)
+	s.runPastCrashes(flags, together)
+	_, s.baseline = s.runAlone("^$")
+	write("imported", fields{"slots": s.slotsPast(make([]uint32, len(s.baseline)), s.baseline)})
+	// Running a test alone may add names.
+	for i := 0; i < len(s.names); i++ {
+		s.observe(s.names[i])
+	}
+	return together.status
+}

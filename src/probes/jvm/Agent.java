@@ -1,0 +1,104 @@
+package faultline;
+
+import java.io.IOException;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Loaded into every JVM of the command. Adds probes to the project's classes, and hooks to the test frameworks'. */
+public final class Agent implements ClassFileTransformer {
+    private static final String ROOT = System.getenv("FAULTLINE_ROOT") + "/";
+
+    /** The project's source files that are not tests, by their names. */
+    private final Map<String, List<String>> sources = new HashMap<>();
+
+    private Agent(List<String> paths) {
+        for (String path : paths) {
+            String name = path.substring(path.lastIndexOf('/') + 1);
+            if (!sources.containsKey(name)) {
+                sources.put(name, new ArrayList<String>());
+            }
+            sources.get(name).add(path);
+        }
+    }
+
+    public static void premain(String unused, Instrumentation instrumentation) {
+        String list = System.getenv("FAULTLINE_JVM_SOURCES");
+        try {
+            if (list != null) {
+                // Transformers that can retransform come last, so the project's own JaCoCo sees its classes unchanged.
+                instrumentation.addTransformer(new Agent(Files.readAllLines(Paths.get(list))), true);
+            }
+        } catch (IOException runIsOver) {
+            // A build daemon outlives the run, and may still start JVMs.
+        }
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        if (loader == null || name == null) {
+            return null;
+        }
+        try {
+            if (Hooks.wants(name)) {
+                return Hooks.addTo(name, new ClassFile(bytes));
+            }
+            String location = locationInProject(domain);
+            if (location == null) {
+                return null;
+            }
+            ClassFile file = new ClassFile(bytes);
+            String path = sourceOf(name, file.sourceName(), location);
+            return path == null ? null : LineMarks.addTo(name, file, path);
+        } catch (IOException | URISyntaxException | RuntimeException error) {
+            Records.note(name + " was not observed, because it could not be instrumented (" + error + ").");
+            return null;
+        }
+    }
+
+    private static String locationInProject(ProtectionDomain domain) throws IOException, URISyntaxException {
+        CodeSource source = domain == null ? null : domain.getCodeSource();
+        if (source == null || source.getLocation() == null || !"file".equals(source.getLocation().getProtocol())) {
+            return null;
+        }
+        String location = source.getLocation().getPath();
+        if (location.contains("/.m2/") || location.contains("/.gradle/")) {
+            return null;
+        }
+        Path path = Paths.get(source.getLocation().toURI());
+        location = (Files.exists(path) ? path.toRealPath() : path) + "/";
+        return location.startsWith(ROOT) ? location.substring(ROOT.length()) : null;
+    }
+
+    /** Of the files that fit the class's package, the one nearest to where it was built. */
+    private String sourceOf(String className, String sourceName, String location) {
+        String tail = "/" + className.substring(0, className.lastIndexOf('/') + 1) + sourceName;
+        List<String> named = sources.containsKey(sourceName) ? sources.get(sourceName) : Collections.<String>emptyList();
+        String best = null;
+        for (String path : named) {
+            if (("/" + path).endsWith(tail) && (best == null || shared(path, location) > shared(best, location))) {
+                best = path;
+            }
+        }
+        // Folders need not follow packages, but a library's class must not be taken for a namesake.
+        return best == null && named.size() == 1 && !location.endsWith(".jar/") ? named.get(0) : best;
+    }
+
+    private static int shared(String a, String b) {
+        int length = 0;
+        while (length < a.length() && length < b.length() && a.charAt(length) == b.charAt(length)) {
+            length++;
+        }
+        return length;
+    }
+}

@@ -1,0 +1,137 @@
+package faultline;
+
+import java.io.ByteArrayOutputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The running tests: the frameworks' hooks report here, and this credits lines to them and writes the records. */
+final class Session {
+    private static final int OUTPUT_LIMIT = 100_000;
+    private static final Map<String, Test> RUNNING = new LinkedHashMap<>();
+    private static final Map<String, String> IDS = new HashMap<>();
+    private static final Map<String, Integer> USES = new HashMap<>();
+    private static final ByteArrayOutputStream OUTPUT = new ByteArrayOutputStream();
+
+    private static PrintStream ourOut, ourErr;
+
+    static final class Test {
+        final Thread thread = Thread.currentThread();
+        final long started = System.nanoTime();
+        String id;
+        String verdict = "passed";
+        Throwable error;
+    }
+
+    private Session() {}
+
+    /** Null unless it has begun and not ended. A key is the framework's own for a test, the same at each try. */
+    static synchronized Test running(String key) {
+        return RUNNING.get(key);
+    }
+
+    /** True for the tests that a test runs, which are part of it. */
+    static synchronized boolean insideTest() {
+        for (Test test : RUNNING.values()) {
+            if (test.thread == Thread.currentThread()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Credits what ran since the last call to the running tests, and returns it if there are none. */
+    static synchronized String save(boolean failed) {
+        String slots = Probe.take(failed);
+        for (Test test : RUNNING.values()) {
+            Records.write("lines", "test", test.id, "slots", slots);
+        }
+        if (RUNNING.isEmpty() && !slots.isEmpty()) {
+            Records.write("imported", "slots", slots);
+        }
+        return RUNNING.isEmpty() ? slots : "";
+    }
+
+    /** `setUp` is what ran before the test for its sake. `method` may be null. */
+    static synchronized Test begin(String key, String className, String method, String title, String setUp) {
+        if (!RUNNING.isEmpty()) {
+            Records.note("Some tests ran at the same time, and were credited with each other's lines.");
+        }
+        Test test = new Test();
+        test.id = idOf(key, title == null ? className : className + "#" + title);
+        Records.write("begin", "test", test.id, "runner", "JUnit", "rerun", rerun(className, method));
+        Records.write("lines", "test", test.id, "slots", setUp);
+        RUNNING.put(key, test);
+        keepOutput();
+        return test;
+    }
+
+    static synchronized void end(String key) {
+        Test test = RUNNING.get(key);
+        double seconds = (System.nanoTime() - test.started) / 1e9;
+        boolean failed = test.verdict.equals("failed");
+        save(failed);
+        RUNNING.remove(key);
+        StringWriter failure = new StringWriter();
+        if (failed && test.error != null) {
+            test.error.printStackTrace(new PrintWriter(failure));
+            Probe.take(false);
+        }
+        Records.write("end", "test", test.id, "verdict", test.verdict, "seconds", seconds,
+                "failure", failed ? Records.shortened(failure.toString()) : null, "log", failed ? OUTPUT.toString() : null);
+    }
+
+    private static String idOf(String key, String name) {
+        if (!IDS.containsKey(key)) {
+            USES.put(name, USES.containsKey(name) ? USES.get(name) + 1 : 1);
+            IDS.put(key, USES.get(name) > 1 ? name + " (" + USES.get(name) + ")" : name);
+        }
+        return IDS.get(key);
+    }
+
+    private static String rerun(String className, String method) {
+        String tool = System.getenv("FAULTLINE_JVM_TOOL");
+        if (tool == null) {
+            return null;
+        }
+        boolean gradle = tool.contains("gradle");
+        String name = method == null ? className : className + (gradle ? "." : "#") + method + "*";
+        String quoted = "'" + name.replace("'", "'\\''") + "'";
+        return tool + (gradle ? " test --tests " : " test -Dsurefire.failIfNoSpecifiedTests=false -Dtest=") + quoted;
+    }
+
+    /** A runner may put its own streams in place at any time. */
+    private static void keepOutput() {
+        OUTPUT.reset();
+        if (System.out != ourOut) {
+            System.setOut(ourOut = copying(System.out));
+        }
+        if (System.err != ourErr) {
+            System.setErr(ourErr = copying(System.err));
+        }
+    }
+
+    private static PrintStream copying(final PrintStream stream) {
+        return new PrintStream(new OutputStream() {
+            @Override
+            public void write(int value) {
+                write(new byte[] {(byte) value}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int start, int size) {
+                stream.write(bytes, start, size);
+                OUTPUT.write(bytes, start, OUTPUT.size() < OUTPUT_LIMIT ? size : 0);
+            }
+
+            @Override
+            public void flush() {
+                stream.flush();
+            }
+        }, true);
+    }
+}
