@@ -7,6 +7,7 @@
 
 #include "faultline/base.h"
 #include "faultline/base/stamp.h"
+#include "faultline/project.h"
 
 /* One line, with no file around it. */
 
@@ -54,13 +55,16 @@ struct fl_log_input {
 FL_MUST_USE fl_error *fl_timeline_of_texts(fl_timeline **out, fl_task *task, const struct fl_log_input *texts,
                                            size_t count);
 
+enum { FL_LOG_FIRST_YEAR = 1970, FL_LOG_LAST_YEAR = 2150 };
+/* Of "dmy", "mdy" or "ymd"; else, and for NULL, unknown. */
+enum fl_date_order fl_date_order_named(const char *name);
+
 /* What overrides detection. All zeroes overrides nothing. */
 struct fl_log_options {
 	const char *zone; /* of times that name none */
 	int year;         /* of a file's first entry, where it names none */
 	enum fl_date_order date_order;
 	const char *const *offsets; /* "FILE=+2.5s"; ended by NULL */
-	const char *request_like;   /* IDs are the tokens that look like this one */
 	bool timed_only;            /* leave out, silently, inputs that are not logs with times */
 };
 
@@ -88,6 +92,7 @@ struct fl_log_file {
 	const char *layout; /* "text", "json", "logfmt" or "table" */
 	const char *guess;  /* what was assumed about its dates; or NULL */
 	size_t entries;
+	bool timed;
 	size_t banner_lines; /* before the first entry */
 	uint64_t bytes;      /* that were indexed */
 };
@@ -128,9 +133,9 @@ size_t fl_timeline_seek(const fl_timeline *timeline, int64_t time);
 /* The position of the entry with that serial, or of the one that holds a line of a file; else FL_NONE. */
 size_t fl_timeline_find(const fl_timeline *timeline, uint32_t serial);
 size_t fl_timeline_find_line(const fl_timeline *timeline, size_t file, uint32_t line);
-/* Appends the lines before a file's first entry, or all of its text that was indexed. */
+/* Appends the lines before a file's first entry; or the last `most` bytes of its text, from the start of a line. */
 void fl_timeline_banner(const fl_timeline *timeline, size_t file, fl_buf *out);
-void fl_timeline_file_text(const fl_timeline *timeline, size_t file, fl_buf *out);
+void fl_timeline_file_text(const fl_timeline *timeline, size_t file, size_t most, fl_buf *out);
 
 /* An entry read back. Its spans are valid until the reader's next use. */
 struct fl_log_entry {
@@ -146,6 +151,7 @@ struct fl_log_entry {
 };
 struct fl_log_field {
 	fl_span name, value;
+	bool extra; /* it says more than the time, level and message do */
 };
 
 /* Reads entries back, for one thread. It keeps a reference to the timeline. */
@@ -156,6 +162,8 @@ FL_DEFINE_AUTO(fl_log_reader)
 FL_NONNULL_RESULT const struct fl_log_entry *fl_log_read(fl_log_reader *reader, size_t position);
 /* The fields of the entry just read, unescaped, with nested names joined by dots. Returns how many. */
 size_t fl_log_fields(fl_log_reader *reader, const struct fl_log_field **fields);
+/* Appends the entry just read as a person would want it beside its time and level: without those, and not as JSON. */
+void fl_log_describe(fl_log_reader *reader, fl_buf *out);
 
 /* Questions. Asking one gives a new timeline that shares the index and holds the answer. */
 
@@ -167,10 +175,18 @@ struct fl_log_question {
 	const char *request; /* as a whole token anywhere in an entry; for a divergence, NULL is the first error's */
 	enum fl_level level; /* that or worse */
 	const char *grep;
+	bool explain;        /* find the divergence in any view */
+	unsigned grep_flags; /* enum fl_pattern_flags */
 	bool has_since, has_until;
 	int64_t since, until; /* both included */
 	int64_t around_error; /* nanoseconds on either side of the first error that passes the other filters */
 };
+
+/*
+ * Reads a time as users type it: a full one, a date, a clock time on the day of the logs, or "5m" before their last
+ * entry. A date means its end if `is_end`. With no timeline, it only checks the spelling.
+ */
+FL_MUST_USE fl_error *fl_timeline_parse_time(const fl_timeline *timeline, const char *text, bool is_end, int64_t *out);
 
 /* One thing that healthy requests did at a point. */
 struct fl_log_expectation {
@@ -193,6 +209,8 @@ struct fl_log_divergence {
 	size_t healthy;                            /* requests compared with */
 	const struct fl_log_expectation *expected; /* commonest first */
 	size_t expected_count;
+	const uint32_t *story; /* the positions of the request's own entries */
+	size_t story_count;
 };
 
 struct fl_log_failure {
@@ -213,18 +231,33 @@ struct fl_log_answer {
 	int64_t first_time, last_time;
 };
 
+/* If `earlier` (which may be NULL) answers the same question on an older snapshot, only new entries are read. */
 FL_MUST_USE fl_error *fl_timeline_ask(fl_timeline **out, fl_task *task, const fl_timeline *timeline,
-                                      const struct fl_log_question *question);
+                                      const struct fl_log_question *question, const fl_timeline *earlier);
 const struct fl_log_answer *fl_timeline_answer(const fl_timeline *timeline);
 /* A row's position; and the first row at or after a position. */
 size_t fl_timeline_row(const fl_timeline *timeline, size_t row);
 size_t fl_timeline_row_from(const fl_timeline *timeline, size_t position);
 
+/* Answers as text and JSON. */
+
+/* Appends an entry as one JSON object, with no line feed. */
+void fl_log_add_json(fl_buf *out, const struct fl_log_entry *entry);
+/* Appends the entry just read as lines of text: its time, place and level, then its description. */
+void fl_log_add_text(fl_buf *out, fl_log_reader *reader);
+/* Appends what healthy requests did where this one diverged: "log \"a\" (90%) or \"b\" (10%)". */
+void fl_log_add_expected(fl_buf *out, const struct fl_log_divergence *divergence);
+/* Appends the verdict as a sentence with no full stop. */
+void fl_log_add_verdict(fl_buf *out, const fl_timeline *timeline);
+/* The answer to the timeline's question. For FL_VIEW_ENTRIES that is a digest, not every row. */
+json_t *fl_timeline_json(const fl_timeline *timeline);
+void fl_timeline_text(const fl_timeline *timeline, fl_buf *out);
+
 /* The logging calls in a project's source, for finding the one that wrote an entry. Immutable once scanned. */
 
 typedef struct fl_log_calls fl_log_calls;
-/* `files` are relative to `root`; those that are not source code are passed over. */
-FL_NONNULL_RESULT fl_log_calls *fl_log_calls_scan(fl_task *task, const char *root, const fl_strings *files);
+/* Reads the application's source files; tests and libraries are passed over. */
+FL_NONNULL_RESULT fl_log_calls *fl_log_calls_scan(fl_task *task, fl_project *project);
 fl_log_calls *fl_log_calls_ref(const fl_log_calls *calls);
 void fl_log_calls_free(fl_log_calls *calls);
 FL_DEFINE_AUTO(fl_log_calls)

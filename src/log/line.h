@@ -13,8 +13,13 @@ struct facts {
 	fl_span message;
 	fl_span stamp_text, level_text; /* of a text line */
 	bool structured;                /* named fields */
+	bool matched;                   /* by a pattern from the settings */
 	bool escaped;                   /* `message` has JSON's escapes */
+	bool doubled_quotes;            /* `message` is a table's cell */
+	bool bytes; /* `message` is a JSON array of bytes, as the journal writes one that is not printable */
 };
+/* Appends the message, decoded and without colours. */
+void fl_facts_add_message(fl_buf *out, const struct facts *facts);
 
 /* ---- Field names ---- */
 
@@ -54,7 +59,6 @@ struct id_form {
 
 /* What one thread keeps from line to line. All zeroes is a new one. */
 struct line_reader {
-	struct id_form id_form;
 	struct known_key {
 		char name[28];
 		uint8_t size;

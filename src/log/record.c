@@ -3,6 +3,25 @@
 
 enum { UNSET = UINT8_MAX, DEEPEST = 3, RANKS_A_DEPTH = 10 };
 
+void fl_facts_add_message(fl_buf *out, const struct facts *facts)
+{
+	FL_SCOPED(fl_buf) decoded = {0};
+	fl_scan scan;
+	uint64_t byte;
+	if (facts->bytes && fl_scan_open(&scan, facts->message)) {
+		for (struct fl_scan_value element; fl_scan_element(&scan, &element) && fl_span_to_u64(element.text, &byte);)
+			fl_buf_putc(&decoded, (char)byte);
+	} else if (facts->escaped) {
+		fl_buf_add_unescaped(&decoded, facts->message);
+	} else if (facts->doubled_quotes) {
+		fl_span rest = facts->message;
+		for (fl_span before; fl_span_cut(rest, "\"\"", &before, &rest);)
+			fl_buf_add(&decoded, (fl_span){before.data, before.size + 1});
+		fl_buf_add(&decoded, rest);
+	}
+	fl_buf_add_uncoloured(out, decoded.size ? fl_buf_span(&decoded) : facts->message);
+}
+
 void fl_record_start(struct record *record, struct facts *facts)
 {
 	*facts = (struct facts){.structured = true};
@@ -45,6 +64,7 @@ static bool add_value(struct record *record, struct key key, fl_span value, bool
 	case ROLE_MESSAGE:
 		record->facts->message = value;
 		record->facts->escaped = escaped;
+		record->facts->bytes = false;
 		return true;
 	case ROLE_REQUEST:
 		value = fl_log_id_in_value(value);
@@ -117,6 +137,13 @@ static struct key nested_key(struct key parent, struct key key, int depth)
 	return key;
 }
 
+static void add_listed_message(struct record *record, struct key key, fl_span list)
+{
+	fl_record_add(record, key, list, false);
+	if (record->facts->message.data == list.data)
+		record->facts->bytes = fl_is_digit(fl_span_at(fl_span_trim(fl_span_from(list, 1)), 0));
+}
+
 static void add_members(struct record *record, struct line_reader *reader, fl_scan *scan, struct key parent, int depth)
 {
 	for (struct fl_scan_value name, value; fl_scan_member(scan, &name, &value);) {
@@ -129,7 +156,7 @@ static void add_members(struct record *record, struct line_reader *reader, fl_sc
 		else if (key.role && (value.type == FL_SCAN_STRING || value.type == FL_SCAN_NUMBER))
 			fl_record_add(record, key, value.text, value.escaped);
 		else if (key.role == ROLE_MESSAGE && value.type == FL_SCAN_ARRAY)
-			fl_record_add(record, key, value.text, false);
+			add_listed_message(record, key, value.text);
 	}
 }
 

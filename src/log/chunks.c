@@ -1,0 +1,231 @@
+/*
+ * Indexing in parallel. A stretch is divided at cuts near the points of a grid. Neighbours find the cut between them by
+ * the same search, so each chunk is parsed on its own; the results are added to the store in order.
+ */
+#include "source.h"
+#include "template.h"
+
+/* A chunk fits a processor's second-level cache. Where no cut is found, one is forced at the start of a line. */
+enum { CHUNK_SIZE = 512 * 1024, FIRST_LOOK = 2048, CHUNKS_TO_FORCE_A_LINE = 16, CHUNKS_TO_FORCE_A_CUT = 256 };
+static const uint64_t NO_CUT = UINT64_MAX;
+
+struct chunk {
+	const struct stretch *stretch;
+	size_t number; /* within the stretch */
+	uint64_t from, to, lines;
+	FL_VEC(struct entry) entries; /* with lines and shapes counted within the chunk */
+	fl_names shapes;
+	int64_t last_local;
+	bool parsed;
+};
+
+struct worker {
+	splitter tools;
+	fl_buf text;
+	struct chunk *chunk;
+	struct clock_hand hand;
+};
+
+struct indexing {
+	struct store *store;
+	fl_task *task;
+	fl_span needle;
+	FL_VEC(struct chunk) chunks;
+	struct worker *workers;
+	pthread_mutex_t lock;
+	size_t committed;
+	uint64_t bytes, bytes_known;
+};
+
+static uint64_t cut_near(struct worker *worker, const struct stretch *stretch, uint64_t offset, size_t number)
+{
+	const struct source *source = stretch->source;
+	fl_span text = {0};
+	for (size_t size = FIRST_LOOK; size <= CHUNK_SIZE; size *= 16) {
+		text = log_text_read(source->text, offset, FL_MIN(size, stretch->to - offset), &worker->text);
+		size_t cut = fl_find_cut(&worker->tools, &source->layout, text, false);
+		if (cut != FL_NONE)
+			return offset + cut;
+	}
+	if (source->layout.kind == LAYOUT_DOCUMENT || number % CHUNKS_TO_FORCE_A_LINE)
+		return NO_CUT;
+	size_t feed = fl_span_find(text, "\n");
+	return feed != FL_NONE ? offset + feed + 1 : number % CHUNKS_TO_FORCE_A_CUT ? NO_CUT : offset;
+}
+
+static uint64_t chunk_start(struct worker *worker, const struct stretch *stretch, size_t number)
+{
+	uint64_t offset = stretch->from + (uint64_t)number * CHUNK_SIZE;
+	return number == 0 ? offset : offset >= stretch->to ? stretch->to : cut_near(worker, stretch, offset, number);
+}
+
+static uint64_t next_start(struct worker *worker, const struct stretch *stretch, size_t number)
+{
+	uint64_t start = NO_CUT;
+	while (start == NO_CUT)
+		start = chunk_start(worker, stretch, ++number);
+	return start;
+}
+
+static void worker_free(struct worker *worker)
+{
+	splitter_free(&worker->tools);
+	fl_buf_free(&worker->text);
+}
+
+uint64_t stretch_cut_after(const struct stretch *stretch, uint64_t offset)
+{
+	struct worker worker = {0};
+	uint64_t cut = offset < stretch->to ? cut_near(&worker, stretch, offset, CHUNKS_TO_FORCE_A_LINE) : NO_CUT;
+	worker_free(&worker);
+	return cut == NO_CUT ? stretch->to : cut;
+}
+
+static void describe(struct chunk *chunk, struct entry *entry, const struct facts *facts)
+{
+	char shape[SHAPE_SIZE];
+	entry->level = facts->level;
+	entry->shape = fl_names_add(&chunk->shapes, fl_shape_of(facts, shape)) & 0xFFFFFF;
+	if (facts->request.size)
+		entry->request = fl_log_id_hash(facts->request);
+}
+
+static uint32_t clamp(uint64_t number)
+{
+	return (uint32_t)FL_MIN(number, UINT32_MAX);
+}
+
+static void begin_entry(void *user, const struct facts *facts, size_t start, size_t end, size_t line)
+{
+	struct worker *worker = user;
+	struct chunk *chunk = worker->chunk;
+	struct entry entry = {
+		.time = clock_hand_instant(&worker->hand, facts->stamp),
+		.offset = chunk->from + start,
+		.size = clamp(end - start),
+		.line = clamp(line),
+	};
+	describe(chunk, &entry, facts);
+	FL_PUSH(chunk->entries, entry);
+}
+
+static void extend_entry(void *user, size_t number, size_t end, const struct facts *facts)
+{
+	struct chunk *chunk = ((struct worker *)user)->chunk;
+	struct entry *entry = &chunk->entries.items[number];
+	entry->size = clamp(chunk->from + end - entry->offset);
+	if (facts)
+		describe(chunk, entry, facts);
+}
+
+static void parse_chunk(const struct indexing *indexing, struct worker *worker, struct chunk *chunk)
+{
+	const struct source *source = chunk->stretch->source;
+	if ((chunk->from = chunk_start(worker, chunk->stretch, chunk->number)) == NO_CUT) {
+		chunk->from = 0;
+		return;
+	}
+	chunk->to = next_start(worker, chunk->stretch, chunk->number);
+	fl_span text = log_text_read(source->text, chunk->from, chunk->to - chunk->from, &worker->text);
+	chunk->lines = fl_count_byte(text, '\n');
+	if (indexing->needle.size && !source->layout.hides_ids && fl_find_bytes(text, indexing->needle) == FL_NONE)
+		return;
+	worker->chunk = chunk;
+	FL_RESERVE(chunk->entries, chunk->lines + 1);
+	clock_hand_start(&worker->hand, &source->clock, chunk->from);
+	fl_split(&worker->tools, &source->layout, (struct sample_piece){chunk->from, text}, chunk->from == 0,
+	         &(struct split_sink){begin_entry, extend_entry, worker});
+	chunk->last_local = worker->hand.local;
+}
+
+/* An entry with no time of its own takes that of the one before it or, at the start, of the first that has one. */
+static void fill_times(struct chunk *chunk, struct progress *done)
+{
+	FL_EACH (entry, chunk->entries) {
+		if (entry->time != FL_NO_TIME) {
+			for (struct entry *before = chunk->entries.items; !done->timed && before < entry; before++)
+				before->time = entry->time;
+			done->timed = true;
+			done->last_time = entry->time;
+			done->last_local = chunk->last_local;
+		} else if (done->timed) {
+			entry->time = done->last_time;
+		}
+	}
+}
+
+static void chunk_free(struct chunk *chunk)
+{
+	free(FL_TAKE(chunk->entries.items));
+	fl_names_free(&chunk->shapes);
+}
+
+static fl_error *commit(struct indexing *indexing, struct chunk *chunk)
+{
+	struct progress *done = &chunk->stretch->source->done;
+	if (indexing->store->count + chunk->entries.count >= UINT32_MAX || done->lines + chunk->lines >= UINT32_MAX)
+		return fl_error_new(FL_ELIMIT, "%s: the logs are over the limit of 4 billion lines; open fewer",
+		                    chunk->stretch->source->name);
+	FL_AUTO_FREE uint32_t *shapes = fl_alloc(chunk->shapes.count + 1, sizeof(*shapes));
+	fill_times(chunk, done);
+	if (!done->entries) {
+		done->banner_lines = done->lines + (chunk->entries.count ? chunk->entries.items[0].line : chunk->lines);
+		done->banner_size = chunk->entries.count ? chunk->entries.items[0].offset : FL_MAX(chunk->to, done->bytes);
+	}
+	FL_EACH (entry, chunk->entries) {
+		if (!shapes[entry->shape])
+			shapes[entry->shape] = 1 + log_store_add_shape(indexing->store, chunk->shapes.items[entry->shape]);
+		entry->shape = shapes[entry->shape] - 1;
+		entry->part = done->part;
+		entry->line += (uint32_t)done->lines + 1;
+		log_store_add(indexing->store, entry);
+	}
+	done->entries += chunk->entries.count;
+	done->lines += chunk->lines;
+	done->bytes += chunk->to - chunk->from;
+	indexing->bytes += chunk->to - chunk->from;
+	chunk_free(chunk);
+	return NULL;
+}
+
+static fl_error *index_chunk(void *user, size_t index, size_t worker)
+{
+	struct indexing *indexing = user;
+	struct chunk *chunks = indexing->chunks.items;
+	parse_chunk(indexing, &indexing->workers[worker], &chunks[index]);
+	fl_error *error = NULL;
+	pthread_mutex_lock(&indexing->lock);
+	chunks[index].parsed = true;
+	while (!error && indexing->committed < indexing->chunks.count && chunks[indexing->committed].parsed)
+		error = commit(indexing, &chunks[indexing->committed++]);
+	if (indexing->bytes_known > CHUNK_SIZE + indexing->bytes)
+		fl_task_progress(indexing->task, "Indexing logs", indexing->bytes, indexing->bytes_known);
+	pthread_mutex_unlock(&indexing->lock);
+	return error;
+}
+
+fl_error *index_stretches(struct store *store, fl_task *task, const struct stretch *stretches, size_t count,
+                          const char *only_request, uint64_t bytes_before, uint64_t bytes_known)
+{
+	struct indexing indexing = {.store = store,
+	                            .task = task,
+	                            .lock = PTHREAD_MUTEX_INITIALIZER,
+	                            .bytes = bytes_before,
+	                            .bytes_known = bytes_known};
+	if (only_request && id_is_written_plainly(fl_span_of(only_request)))
+		indexing.needle = fl_span_of(only_request);
+	for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+		for (size_t number = 0; stretch->from + (uint64_t)number * CHUNK_SIZE < stretch->to; number++)
+			FL_PUSH(indexing.chunks, (struct chunk){.stretch = stretch, .number = number});
+	}
+	size_t threads = fl_processors();
+	indexing.workers = fl_alloc(threads, sizeof(struct worker));
+	fl_error *error = fl_parallel(task, threads, indexing.chunks.count, index_chunk, &indexing);
+	for (size_t i = 0; i < threads; i++)
+		worker_free(&indexing.workers[i]);
+	FL_EACH (chunk, indexing.chunks)
+		chunk_free(chunk);
+	free(indexing.workers);
+	free(indexing.chunks.items);
+	return error;
+}

@@ -1,0 +1,72 @@
+/* The table of requests, and the list of those that failed. */
+#include "requests.h"
+
+static uint32_t *slot_of(const request_table *table, uint64_t hash)
+{
+	for (size_t at = hash;; at++) {
+		uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
+		if (!*slot || table->hashes.items[*slot - 1] == hash)
+			return slot;
+	}
+}
+
+size_t request_table_add(request_table *table, uint64_t hash)
+{
+	if (table->hashes.count * 2 >= table->slot_count) {
+		free(table->slots);
+		table->slot_count = FL_MAX(table->slot_count * 4, (size_t)64);
+		table->slots = fl_alloc(table->slot_count, sizeof(*table->slots));
+		for (size_t i = 0; i < table->hashes.count; i++)
+			*slot_of(table, table->hashes.items[i]) = (uint32_t)i + 1;
+	}
+	uint32_t *slot = slot_of(table, hash);
+	if (!*slot) {
+		FL_PUSH(table->hashes, hash);
+		*slot = (uint32_t)table->hashes.count;
+	}
+	return *slot - 1;
+}
+
+size_t request_table_find(const request_table *table, uint64_t hash)
+{
+	uint32_t number = table->slots ? *slot_of(table, hash) : 0;
+	return number ? number - 1 : FL_NONE;
+}
+
+void request_table_free(request_table *table)
+{
+	free(table->hashes.items);
+	free(table->slots);
+}
+
+fl_error *timeline_list_failures(fl_timeline *timeline, fl_task *task)
+{
+	const struct snapshot *snapshot = timeline->snapshot;
+	FL_SCOPED(request_table) table = {0};
+	FL_AUTO_VEC FL_VEC(struct fl_log_failure) failures = {0};
+	FL_AUTO(fl_log_reader) *reader = fl_log_reader_new(timeline);
+	for (size_t row = 0; row < timeline->answer.rows; row++) {
+		size_t position = fl_timeline_row(timeline, row);
+		const struct entry *entry = entry_at(snapshot, position);
+		if (entry->level < FL_LEVEL_ERROR || !entry->request ||
+		    request_table_add(&table, entry->request) < failures.count)
+			continue;
+		FL_TRY(fl_task_check(task));
+		fl_span id = fl_log_read(reader, position)->request;
+		FL_PUSH(failures, (struct fl_log_failure){fl_arena_copy(&timeline->arena, id.data, id.size), position, 0, 0});
+	}
+	if (!failures.count)
+		return NULL;
+	for (size_t serial = 0; serial < snapshot->overview.entries; serial++) {
+		const struct entry *entry = entry_numbered(snapshot, serial);
+		size_t number = request_table_find(&table, entry->request);
+		if (number != FL_NONE) {
+			failures.items[number].entries++;
+			failures.items[number].errors += entry->level >= FL_LEVEL_ERROR;
+		}
+	}
+	size_t size = failures.count * sizeof(*failures.items);
+	timeline->answer.failures = memcpy(fl_arena_alloc(&timeline->arena, size), failures.items, size);
+	timeline->answer.failure_count = failures.count;
+	return NULL;
+}

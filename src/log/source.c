@@ -1,0 +1,324 @@
+/* Opening inputs. Plain files are read in place; others are decoded by threads, so that indexing need not wait. */
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A smaller file is copied into memory, so that a folder of thousands needs no descriptors. */
+enum { SMALL_FILE = 128 * 1024 };
+
+static void source_free(struct source *source)
+{
+	free(source->name);
+	free(source->path);
+	log_text_free(source->text);
+	fl_reader_free(source->reader);
+	fl_error_free(source->error);
+	log_clock_free(&source->clock);
+	free(source);
+}
+
+static struct source *add_source(source_set *set, const char *name, enum source_kind kind)
+{
+	struct source *source = FL_NEW(struct source);
+	source->name = fl_strdup(name);
+	source->kind = kind;
+	source->rank = (uint32_t)set->all.count;
+	source->clock.modified = time(NULL);
+	source->complete = kind == SOURCE_FIXED || kind == SOURCE_PLAIN;
+	source->text = kind == SOURCE_PLAIN ? NULL : log_text_new();
+	FL_PUSH(set->all, source);
+	return source;
+}
+
+static fl_error *not_text(const char *name)
+{
+	return fl_error_new(FL_EINPUT, "%s is binary data, not a log; export it as text first", name);
+}
+
+static fl_error *open_in_place(struct source *source, size_t start, bool follow)
+{
+	struct stat status;
+	int fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0 || fstat(fd, &status) != 0) {
+		source->text = log_text_new();
+		return fl_error_errno("%s", source->name);
+	}
+	source->device = status.st_dev;
+	source->inode = status.st_ino;
+	source->text = log_text_of_file(fd, start);
+	if (log_text_size(source->text) >= MOST_BYTES)
+		return fl_error_new(FL_ELIMIT, "%s is over the limit of 1 TB; split it", source->name);
+	if (follow || log_text_size(source->text) > SMALL_FILE)
+		return NULL;
+	FL_SCOPED(fl_buf) bytes = {0};
+	log_text_read(source->text, 0, SMALL_FILE, &bytes);
+	log_text_free(source->text);
+	source->text = log_text_new();
+	return log_text_append(source->text, fl_buf_span(&bytes));
+}
+
+static fl_error *add_file(source_set *set, const char *name, const char *path, bool optional, bool follow)
+{
+	FL_AUTO(fl_reader) *reader = NULL;
+	FL_TRY(fl_reader_open(&reader, set->decoding, path));
+	struct stat status;
+	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+		struct source *source = add_source(set, name, SOURCE_PIPE);
+		source->reader = FL_TAKE(reader);
+		source->optional = optional;
+		return NULL;
+	}
+	if (fl_looks_binary(fl_reader_peek(reader)))
+		return not_text(name);
+	size_t start;
+	/* Files under /proc have contents but no size. */
+	bool plain = fl_reader_is_plain(reader, &start) && (status.st_size || !fl_reader_peek(reader).size);
+	struct source *source = add_source(set, name, plain ? SOURCE_PLAIN : SOURCE_ENCODED);
+	source->path = fl_path_absolute(path);
+	source->clock.modified = status.st_mtime;
+	if (plain && follow) {
+		/* What is followed is the name, even if it is a link that gets pointed at each new file. */
+		FL_AUTO_FREE char *folder = fl_path_parent(path), *absolute = fl_path_absolute(folder);
+		free(source->path);
+		source->path = fl_path_join(absolute, fl_path_name(path));
+	}
+	return plain ? open_in_place(source, start, follow) : NULL;
+}
+
+static fl_error *add_folder(source_set *set, const struct fl_log_input *input, const struct fl_log_plan *plan)
+{
+	FL_SCOPED(fl_strings) paths = {0};
+	FL_TRY(fl_folder_files(input->path, &paths));
+	size_t before = set->all.count;
+	FL_EACH (path, paths) {
+		const char *below = *path + FL_MIN(strlen(input->path), strlen(*path));
+		if (*below == '.' || strstr(below, "/.") || !fl_path_is_file(*path))
+			continue;
+		FL_AUTO(fl_error) *error = add_file(set, *path, *path, true, plan->follow);
+		if (error && !plan->options.timed_only)
+			fl_task_note(set->task, "left out: %s", error->message);
+		FL_TRY(fl_task_check(set->task));
+	}
+	if (set->all.count == before && !plan->options.timed_only)
+		return fl_error_new(FL_EINPUT, "%s: the folder holds no logs", input->name);
+	return NULL;
+}
+
+static fl_error *add_input(source_set *set, const struct fl_log_input *input, const struct fl_log_plan *plan)
+{
+	if (!input->path)
+		return log_text_append(add_source(set, input->name, SOURCE_FIXED)->text, input->text);
+	if (fl_path_is_folder(input->path))
+		return add_folder(set, input, plan);
+	FL_AUTO(fl_error) *error = add_file(set, input->name, input->path, plan->options.timed_only, plan->follow);
+	return error && error->code == FL_EINPUT && plan->options.timed_only ? NULL : FL_TAKE(error);
+}
+
+/* ---- Rotated sets ---- */
+
+struct rotation {
+	struct source *source;
+	size_t family; /* the first source with the same name but for its rotation */
+	int64_t age;
+};
+
+/* app.log.2.gz is older than app.log.1, and app.log-20250313 than app.log-20250314; both are older than app.log. */
+static fl_span strip_rotation(fl_span name, int64_t *age)
+{
+	static const char *const packings[] = {".gz", ".zst", ".xz", ".bz2"};
+	for (size_t i = 0; i < FL_COUNT(packings); i++)
+		name.size -= fl_span_ends(name, packings[i]) ? strlen(packings[i]) : 0;
+	int64_t number = 0, unit = 1;
+	for (; name.size && (fl_is_digit(name.data[name.size - 1]) || fl_is_one_of(name.data[name.size - 1], ".-_"));
+	     name.size--) {
+		if (fl_is_digit(name.data[name.size - 1]) && unit < INT64_MAX / 100) {
+			number += (name.data[name.size - 1] - '0') * unit;
+			unit *= 10;
+		}
+	}
+	*age = unit == 1 ? 0 : unit <= 10000 ? number + 1 : INT64_MAX - number;
+	return name;
+}
+
+static int compare_rotations(const void *left, const void *right)
+{
+	const struct rotation *a = left, *b = right;
+	if (a->family != b->family)
+		return FL_ORDER(a->family, b->family);
+	return a->age != b->age ? FL_ORDER(b->age, a->age) : FL_ORDER(a->source->rank, b->source->rank);
+}
+
+/* Entries of equal time keep the order of their files: as given, but a rotated set oldest first. */
+static void rank_sources(source_set *set)
+{
+	FL_SCOPED(fl_names) families = {0};
+	FL_AUTO_VEC FL_VEC(struct rotation) rotations = {0};
+	FL_EACH (source, set->all) {
+		struct rotation rotation = {.source = *source};
+		rotation.family = fl_names_add(&families, strip_rotation(fl_span_of((*source)->name), &rotation.age));
+		FL_PUSH(rotations, rotation);
+	}
+	FL_SORT(rotations, compare_rotations);
+	for (size_t i = 0; i < rotations.count; i++)
+		rotations.items[i].source->rank = (uint32_t)i;
+}
+
+/* ---- Decoding ---- */
+
+struct decoding {
+	source_set *set;
+	FL_VEC(struct source *) sources;
+};
+
+static void announce(const source_set *set)
+{
+	/* If the pipe is full, the loader has news already. */
+	FL_UNUSED ssize_t written = write(set->news[1], "", 1);
+}
+
+static fl_error *copy_text(const source_set *set, struct source *source)
+{
+	if (!source->reader)
+		FL_TRY(fl_reader_open(&source->reader, set->decoding, source->path));
+	if (fl_looks_binary(fl_reader_peek(source->reader)))
+		return source->optional ? NULL : not_text(source->name);
+	for (fl_span block; fl_reader_next_block(source->reader, &block); announce(set))
+		FL_TRY(log_text_append(source->text, block));
+	return fl_reader_take_error(source->reader);
+}
+
+static fl_error *decode_source(void *user, size_t index, FL_UNUSED size_t worker)
+{
+	const struct decoding *decoding = user;
+	struct source *source = decoding->sources.items[index];
+	source->error = copy_text(decoding->set, source);
+	fl_reader_free(FL_TAKE(source->reader));
+	source->complete = true;
+	announce(decoding->set);
+	return NULL;
+}
+
+static void *decode_sources(void *user)
+{
+	struct decoding *decoding = user;
+	fl_error_free(fl_parallel(decoding->set->decoding, 0, decoding->sources.count, decode_source, decoding));
+	free(decoding->sources.items);
+	free(decoding);
+	return NULL;
+}
+
+/* Takes `decoding`. */
+static fl_error *start_thread(source_set *set, struct decoding *decoding)
+{
+	pthread_t thread;
+	bool first = !set->threads.count, piped = !first || pipe2(set->news, O_CLOEXEC | O_NONBLOCK) == 0;
+	if (piped && (errno = pthread_create(&thread, NULL, decode_sources, decoding)) == 0) {
+		FL_PUSH(set->threads, thread);
+		return NULL;
+	}
+	fl_error *error = fl_error_errno("cannot start reading %s", decoding->sources.items[0]->name);
+	if (first && piped) {
+		close(set->news[0]);
+		close(set->news[1]);
+	}
+	free(decoding->sources.items);
+	free(decoding);
+	return error;
+}
+
+/* Each pipe has a thread of its own, since it may never end. The files share one pool. */
+static fl_error *start_decoding(source_set *set)
+{
+	struct decoding files = {.set = set};
+	FL_EACH (source, set->all) {
+		if ((*source)->kind != SOURCE_PIPE)
+			continue;
+		struct decoding *pipe = FL_NEW(struct decoding);
+		pipe->set = set;
+		FL_PUSH(pipe->sources, *source);
+		FL_TRY(start_thread(set, pipe));
+	}
+	FL_EACH (source, set->all) {
+		if ((*source)->kind == SOURCE_ENCODED)
+			FL_PUSH(files.sources, *source);
+	}
+	return files.sources.count ? start_thread(set, memcpy(FL_NEW(struct decoding), &files, sizeof(files))) : NULL;
+}
+
+static void pass_note(void *user, const char *text)
+{
+	fl_task_note(user, "%s", text);
+}
+
+fl_error *source_set_open(source_set *set, fl_task *task, const struct fl_log_plan *plan)
+{
+	set->task = task;
+	set->decoding = fl_task_new(&(struct fl_task_listener){.note = pass_note, .user = task});
+	for (size_t i = 0; i < plan->input_count; i++)
+		FL_TRY(add_input(set, &plan->inputs[i], plan));
+	rank_sources(set);
+	return start_decoding(set);
+}
+
+void source_set_free(source_set *set)
+{
+	if (set->decoding)
+		fl_task_cancel(set->decoding);
+	FL_EACH (thread, set->threads)
+		pthread_join(*thread, NULL);
+	if (set->threads.count) {
+		close(set->news[0]);
+		close(set->news[1]);
+	}
+	FL_EACH (source, set->all)
+		source_free(*source);
+	free(set->all.items);
+	free(set->threads.items);
+	fl_task_free(set->decoding);
+}
+
+void source_set_wait(source_set *set, double seconds)
+{
+	struct pollfd waits[] = {{fl_task_cancel_fd(set->task), POLLIN, 0},
+	                         {set->threads.count ? set->news[0] : -1, POLLIN, 0}};
+	char news[4096];
+	if (poll(waits, FL_COUNT(waits), seconds < 0 ? -1 : (int)(seconds * 1000) + 1) > 0 && waits[1].revents) {
+		while (read(set->news[0], news, sizeof(news)) > 0)
+			;
+	}
+}
+
+/* The old text stays a source: its writer may not have reopened the log yet. */
+static void supersede(source_set *set, struct source *old, const char *how)
+{
+	size_t before = set->all.count;
+	FL_AUTO(fl_error) *error = add_file(set, old->name, old->path, true, true);
+	old->superseded = set->all.count > before;
+	if (old->superseded)
+		fl_task_note(set->task, "%s was %s; following its new contents", old->name, how);
+	/* Nothing is left to decode one that has turned into something else. */
+	if (old->superseded && set->all.items[before]->kind != SOURCE_PLAIN)
+		set->all.items[before]->complete = true;
+}
+
+void source_set_follow(source_set *set)
+{
+	for (size_t i = 0, count = set->all.count; i < count; i++) {
+		struct source *source = set->all.items[i];
+		struct stat status;
+		if (source->kind != SOURCE_PLAIN)
+			continue;
+		bool intact = log_text_refresh(source->text);
+		if (source->superseded || stat(source->path, &status) != 0 || set->all.count >= MOST_PARTS / 2)
+			continue;
+		if (status.st_dev != source->device || status.st_ino != source->inode)
+			supersede(set, source, "rotated");
+		else if (!intact)
+			supersede(set, source, "truncated");
+	}
+}

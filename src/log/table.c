@@ -1,0 +1,172 @@
+/* Logs exported as CSV, TSV or W3C fields. Cells are spans of the text, as the index needs, which libcsv cannot give.
+ */
+#include "layout.h"
+
+enum { LATEST_HEADER_LINE = 40, ROWS_TO_CHECK = 20, LONGEST_QUOTED_CELL = 1 << 20 };
+
+/* Past the quote that closes the cell starting at `at`; `at` itself if the cell is not properly quoted. */
+static const char *past_quoted(const char *at, const char *end, char delimiter)
+{
+	if (at == end || *at != '"')
+		return at;
+	const char *limit = end - at > LONGEST_QUOTED_CELL ? at + LONGEST_QUOTED_CELL : end;
+	for (const char *next = at + 1; next < limit && (next = memchr(next, '"', (size_t)(limit - next))); next += 2) {
+		if (next + 1 == end || next[1] == delimiter || fl_is_space(next[1]))
+			return next + 1;
+		if (next[1] != '"')
+			break;
+	}
+	return at;
+}
+
+static const char *past_padding(const char *at, const char *end, char delimiter)
+{
+	while (at < end && *at == ' ' && delimiter != ' ')
+		at++;
+	return at;
+}
+
+bool fl_table_next_row(const struct table *table, fl_span *rest, fl_span *row)
+{
+	if (!rest->size)
+		return false;
+	const char *at = rest->data, *end = fl_span_end(*rest);
+	for (;; at++) {
+		at = past_quoted(past_padding(at, end, table->delimiter), end, table->delimiter);
+		at = fl_find_either(at, end, table->delimiter, '\n');
+		if (at == end || *at == '\n')
+			break;
+	}
+	*row = fl_span_between(rest->data, at);
+	*rest = fl_span_from(*rest, row->size + 1);
+	row->size -= fl_span_ends(*row, "\r");
+	return true;
+}
+
+bool fl_table_next_cell(const struct table *table, fl_span *row, fl_span *cell)
+{
+	if (!row->data)
+		return false;
+	const char *end = fl_span_end(*row), *start = past_padding(row->data, end, table->delimiter);
+	const char *closed = past_quoted(start, end, table->delimiter);
+	const char *stop = fl_find_either(closed, end, table->delimiter, table->delimiter);
+	*cell = fl_span_trim(closed > start ? fl_span_between(start + 1, closed - 1) : fl_span_between(start, stop));
+	*row = stop < end ? fl_span_between(stop + 1, end) : (fl_span){0};
+	return true;
+}
+
+void fl_table_read_row(struct line_reader *reader, const struct table *table, fl_span row, struct facts *facts)
+{
+	struct record record;
+	fl_span rest = row, cell, longest = {"", 0};
+	fl_record_start(&record, facts);
+	for (size_t i = 0; i < table->column_count && fl_table_next_cell(table, &rest, &cell); i++) {
+		fl_record_add(&record, table->keys[i], cell, false);
+		if (table->keys[i].role == ROLE_NONE && cell.size > longest.size)
+			longest = cell;
+	}
+	if (!facts->message.size)
+		facts->message = longest;
+	facts->doubled_quotes = true;
+	fl_record_finish(&record, reader);
+	facts->stamp.zoned |= table->utc && facts->stamp.form;
+}
+
+static bool is_whole_stamp(fl_span cell)
+{
+	struct fl_stamp stamp;
+	return cell.size && fl_stamp_read(cell, &stamp) == cell.size && stamp.form < FL_STAMP_MONTH_DAY;
+}
+
+/* "Timestamp (UTC)" is a timestamp. */
+static struct key column_key(fl_span name)
+{
+	struct key key = fl_log_key(name);
+	return !key.role && fl_span_cut(name, " (", &name, NULL) ? fl_log_key(name) : key;
+}
+
+/* False if the row cannot be one of names. */
+static bool read_names(struct table *table, fl_span row)
+{
+	size_t named = 0;
+	for (fl_span cell; table->column_count < MOST_COLUMNS && fl_table_next_cell(table, &row, &cell);
+	     table->column_count++) {
+		if (cell.size > 80 || fl_is_one_of(fl_span_at(cell, 0), "{[<") || fl_is_digit(fl_span_at(cell, 0)) ||
+		    fl_span_has(cell, "=") || fl_span_has(cell, ": "))
+			return false;
+		named += cell.size > 0;
+		table->keys[table->column_count] = column_key(cell);
+		memcpy(table->names[table->column_count], cell.data, FL_MIN(cell.size, COLUMN_NAME_SIZE - 1));
+	}
+	return named >= 2;
+}
+
+/* A column of times is the time, whatever its name. Returns how many cells the row has, or 0 if it is blank. */
+static size_t learn_from_row(struct table *table, fl_span row)
+{
+	size_t count = 0, filled = 0;
+	for (fl_span cell; fl_table_next_cell(table, &row, &cell); count++) {
+		filled += cell.size > 0;
+		if (count < table->column_count && !table->keys[count].role && is_whole_stamp(cell))
+			table->keys[count] = (struct key){ROLE_TIME, 9, 0};
+	}
+	return filled ? count : 0;
+}
+
+static bool rows_agree(struct table *table, fl_span rest)
+{
+	size_t rows = 0, fitting = 0, timed = 0, labelled = 0;
+	for (fl_span row; rows < ROWS_TO_CHECK && fl_table_next_row(table, &rest, &row);) {
+		size_t cells = fl_span_at(row, 0) == '#' ? 0 : learn_from_row(table, row);
+		struct facts facts;
+		if (!cells)
+			continue;
+		fl_table_read_row(NULL, table, row, &facts);
+		rows++;
+		fitting += cells > 1 && cells + 2 >= table->column_count &&
+		           (cells <= table->column_count + 1U || table->column_count == MOST_COLUMNS);
+		timed += facts.stamp.form != FL_STAMP_NONE;
+		labelled += facts.level != FL_LEVEL_NONE;
+	}
+	return rows && fitting * 10 >= rows * 6 && FL_MAX(timed, labelled) * 10 >= rows * 6;
+}
+
+static bool has_known_name(const struct table *table)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->keys[i].role && table->keys[i].role < ROLE_GROUP)
+			return true;
+	}
+	return false;
+}
+
+static bool try_header(struct table *table, fl_span start, fl_span line, fl_span rest)
+{
+	bool w3c = fl_span_eat(&line, "#Fields: ");
+	for (const char *delimiter = w3c ? "\t " : ",;\t|"; *delimiter; delimiter++) {
+		if (!memchr(line.data, *delimiter, line.size))
+			continue;
+		memset(table, 0, sizeof(*table));
+		table->delimiter = *delimiter;
+		table->utc = w3c;
+		table->first_row = start.size - rest.size;
+		/* Names in another language will do, if there are enough to be no accident. */
+		if (read_names(table, line) && (has_known_name(table) || table->column_count > 2) && rows_agree(table, rest))
+			return true;
+	}
+	return false;
+}
+
+bool fl_table_detect(struct table *table, fl_span start)
+{
+	fl_span rest = start, line;
+	size_t entries = 0;
+	for (int i = 0; i < LATEST_HEADER_LINE && entries < 3 && fl_span_next_line(&rest, &line); i++) {
+		if (try_header(table, start, line, rest))
+			return true;
+		struct fl_log_line read;
+		entries += fl_log_line_read(line, &read) && fl_span_at(line, 0) != '#';
+	}
+	memset(table, 0, sizeof(*table));
+	return false;
+}
