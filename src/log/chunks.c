@@ -85,7 +85,7 @@ static void describe(struct chunk *chunk, struct entry *entry, const struct fact
 {
 	char shape[SHAPE_SIZE];
 	entry->level = facts->level;
-	entry->shape = fl_names_add(&chunk->shapes, fl_shape_of(facts, shape)) & 0xFFFFFF;
+	entry->shape = fl_names_add(&chunk->shapes, fl_message_shape(facts, shape)) & 0xFFFFFF;
 	if (facts->request.size)
 		entry->request = fl_log_id_hash(facts->request);
 }

@@ -49,7 +49,7 @@ uint32_t log_store_add_shape(struct store *store, fl_span shape)
 {
 	char coarse[SHAPE_SIZE];
 	if (store->shapes.count >= MANY_SHAPES && fl_names_find(&store->shapes, shape) == FL_NONE)
-		shape = fl_shape_coarsen(shape, coarse);
+		shape = fl_message_coarse_shape(shape, coarse);
 	if (store->shapes.count >= MOST_SHAPES && fl_names_find(&store->shapes, shape) == FL_NONE)
 		shape = FL_SPAN(WILDCARD);
 	size_t number = fl_names_add(&store->shapes, shape);

@@ -92,6 +92,8 @@ static inline bool follows_value(const struct shaping *out)
 
 static inline void put_value(struct shaping *out)
 {
+	out->at -=
+		out->at > out->start && out->at[-1] == '<' && (out->at - out->start < 2 || out->at[-2] == ' '); /* <1 s */
 	if (follows_value(out)) {
 		out->at = out->after_value;
 		return;
@@ -130,6 +132,17 @@ static inline const char *put_word(struct shaping *out, const char *at, const ch
 	return at;
 }
 
+/* A value in parentheses, as in "1200 bytes (1.2 KB)", is often written only sometimes. It ends the output so far. */
+static bool drop_aside(struct shaping *out)
+{
+	fl_span written = fl_span_between(out->start, out->at);
+	size_t size = fl_span_ends(written, " (" WILDCARD) ? WILDCARD_SIZE + 2 : fl_span_ends(written, " (") ? 2 : 0;
+	out->at -= size;
+	if (size)
+		out->after_value = fl_span_ends(fl_span_between(out->start, out->at), WILDCARD) ? out->at : NULL;
+	return size;
+}
+
 static inline void put_text(struct shaping *out, const char *at, const char *end)
 {
 	/* Room for the longest word is kept free. */
@@ -139,7 +152,7 @@ static inline void put_text(struct shaping *out, const char *at, const char *end
 		} else if (fl_is_space(*at++)) {
 			if (out->at > out->start && out->at[-1] != ' ')
 				*out->at++ = ' ';
-		} else {
+		} else if (at[-1] != ')' || !drop_aside(out)) {
 			*out->at++ = at[-1] ? at[-1] : '?';
 		}
 	}
@@ -172,7 +185,7 @@ static fl_span plain_message(const struct facts *facts, fl_span message, char ou
 	return (fl_span){out, size};
 }
 
-fl_span fl_shape_of(const struct facts *facts, char out[static SHAPE_SIZE])
+fl_span fl_message_shape(const struct facts *facts, char out[static SHAPE_SIZE])
 {
 	struct shaping shaping = {out, out, NULL};
 	char plain[SHAPE_SIZE];
@@ -188,7 +201,7 @@ fl_span fl_shape_of(const struct facts *facts, char out[static SHAPE_SIZE])
 	return fl_span_between(out, shaping.at);
 }
 
-fl_span fl_shape_coarsen(fl_span shape, char out[static SHAPE_SIZE])
+fl_span fl_message_coarse_shape(fl_span shape, char out[static SHAPE_SIZE])
 {
 	size_t size = 0;
 	while (size < FL_MIN(shape.size, (size_t)24) && fl_is_letter(shape.data[size]))

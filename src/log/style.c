@@ -50,6 +50,8 @@ static uint16_t accepted_fields(const struct stamp_votes *votes, enum fl_stamp_f
 	if (best == 0 || !is_share(votes->total[form], lines, needed) || !is_share(at[best], stamped, 15) ||
 	    (at[best] < (wrapped ? 3 : 2) && lines > 1))
 		return fields;
+	if (wrapped && best > 3)
+		return fields;
 	if (!is_certain(form) && !is_share(at[best], votes->total[form], 80))
 		return fields;
 	/* What stands before it may vary in width: a thread's name, a list of proxies. */

@@ -2,7 +2,7 @@
  */
 #include "layout.h"
 
-enum { LATEST_HEADER_LINE = 40, ROWS_TO_CHECK = 20, LONGEST_QUOTED_CELL = 1 << 20 };
+enum { LATEST_HEADER_LINE = 40, ROWS_TO_CHECK = 20, MOST_LOOSE_LINES = 200, LONGEST_QUOTED_CELL = 1 << 20 };
 
 /* Past the quote that closes the cell starting at `at`; `at` itself if the cell is not properly quoted. */
 static const char *past_quoted(const char *at, const char *end, char delimiter)
@@ -26,17 +26,34 @@ static const char *past_padding(const char *at, const char *end, char delimiter)
 	return at;
 }
 
+/* Where the line at `at` ends, outside quotes. */
+static const char *end_of_cells(const char *at, const char *end, char delimiter, size_t *delimiters)
+{
+	for (*delimiters = 0;; at++, ++*delimiters) {
+		at = past_quoted(past_padding(at, end, delimiter), end, delimiter);
+		at = fl_find_either(at, end, delimiter, '\n');
+		if (at == end || *at == '\n')
+			return at;
+	}
+}
+
+/* Some exporters leave a cell's line feeds unquoted. Short lines that add up to exactly one row are that row. */
+static const char *end_of_row(const struct table *table, const char *at, const char *end)
+{
+	size_t wanted = table->column_count - 1U, found, more;
+	const char *first = end_of_cells(at, end, table->delimiter, &found), *last = first;
+	for (int lines = 0; found && found < wanted && end - last > 1 && lines < MOST_LOOSE_LINES; lines++) {
+		last = end_of_cells(last + 1, end, table->delimiter, &more);
+		found += more;
+	}
+	return found == wanted ? last : first;
+}
+
 bool fl_table_next_row(const struct table *table, fl_span *rest, fl_span *row)
 {
 	if (!rest->size)
 		return false;
-	const char *at = rest->data, *end = fl_span_end(*rest);
-	for (;; at++) {
-		at = past_quoted(past_padding(at, end, table->delimiter), end, table->delimiter);
-		at = fl_find_either(at, end, table->delimiter, '\n');
-		if (at == end || *at == '\n')
-			break;
-	}
+	const char *at = end_of_row(table, rest->data, fl_span_end(*rest));
 	*row = fl_span_between(rest->data, at);
 	*rest = fl_span_from(*rest, row->size + 1);
 	row->size -= fl_span_ends(*row, "\r");
@@ -131,16 +148,21 @@ static bool rows_agree(struct table *table, fl_span rest)
 	return rows && fitting * 10 >= rows * 6 && FL_MAX(timed, labelled) * 10 >= rows * 6;
 }
 
-static bool has_known_name(const struct table *table)
+static size_t count_known_names(const struct table *table)
 {
-	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->keys[i].role && table->keys[i].role < ROLE_GROUP)
-			return true;
-	}
-	return false;
+	size_t count = 0;
+	for (size_t i = 0; i < table->column_count; i++)
+		count += table->keys[i].role && table->keys[i].role < ROLE_GROUP;
+	return count;
 }
 
-static bool try_header(struct table *table, fl_span start, fl_span line, fl_span rest)
+/* Names in another language will do if there are several, and nothing above them looks like an entry. */
+static bool are_plausible_names(const struct table *table, bool below_entry)
+{
+	return count_known_names(table) >= (below_entry ? 2U : table->column_count < 3);
+}
+
+static bool try_header(struct table *table, fl_span start, fl_span line, fl_span rest, bool below_entry)
 {
 	bool w3c = fl_span_eat(&line, "#Fields: ");
 	for (const char *delimiter = w3c ? "\t " : ",;\t|"; *delimiter; delimiter++) {
@@ -150,8 +172,7 @@ static bool try_header(struct table *table, fl_span start, fl_span line, fl_span
 		table->delimiter = *delimiter;
 		table->utc = w3c;
 		table->first_row = start.size - rest.size;
-		/* Names in another language will do, if there are enough to be no accident. */
-		if (read_names(table, line) && (has_known_name(table) || table->column_count > 2) && rows_agree(table, rest))
+		if (read_names(table, line) && are_plausible_names(table, below_entry) && rows_agree(table, rest))
 			return true;
 	}
 	return false;
@@ -162,7 +183,7 @@ bool fl_table_detect(struct table *table, fl_span start)
 	fl_span rest = start, line;
 	size_t entries = 0;
 	for (int i = 0; i < LATEST_HEADER_LINE && entries < 3 && fl_span_next_line(&rest, &line); i++) {
-		if (try_header(table, start, line, rest))
+		if (try_header(table, start, line, rest, entries > 0))
 			return true;
 		struct fl_log_line read;
 		entries += fl_log_line_read(line, &read) && fl_span_at(line, 0) != '#';

@@ -27,17 +27,30 @@ static bool is_word_byte(char byte)
 
 typedef FL_VEC(struct slot) slots;
 
+static void add_slot(slots *all, fl_span shape, uint32_t number, size_t start, size_t end)
+{
+	uint64_t context = fl_hash(fl_span_from(shape, end), fl_hash(fl_span_head(shape, start), 0));
+	FL_PUSH(*all, (struct slot){context, number, (uint16_t)start, (uint16_t)(end - start)});
+}
+
+/* Each word is a slot, and so is each run between blanks that is partly masked, such as "localhost:<*>". */
 static void add_slots(slots *all, fl_span shape, uint32_t number)
 {
-	for (size_t at = 0, words = 0; at < shape.size && words < MOST_WORDS; at++) {
+	size_t run = 0;
+	for (size_t at = 0, words = 0; at <= shape.size && words < MOST_WORDS; at++) {
 		size_t start = at;
 		while (at < shape.size && is_word_byte(shape.data[at]))
 			at++;
-		if (at == start)
+		if (at > start && ++words)
+			add_slot(all, shape, number, start, at);
+		if (at < shape.size && shape.data[at] != ' ')
 			continue;
-		words++;
-		uint64_t context = fl_hash(fl_span_from(shape, at), fl_hash(fl_span_head(shape, start), 0));
-		FL_PUSH(*all, (struct slot){context, number, (uint16_t)start, (uint16_t)(at - start)});
+		fl_span whole = {shape.data + run, at - run};
+		whole.size -= whole.size && fl_is_one_of(whole.data[whole.size - 1], ",:;");
+		if (whole.size > strlen(WILDCARD) && fl_span_has(whole, WILDCARD) && !fl_span_has(whole, "=") &&
+		    (run != start || whole.size != at - start))
+			add_slot(all, shape, number, run, run + whole.size);
+		run = at + 1;
 	}
 }
 
@@ -76,10 +89,11 @@ static bool acts_as_value(const fl_span *shapes, const struct slot *siblings, si
 	fl_span shape = shapes[siblings->shape];
 	fl_span before = fl_span_head(shape, siblings->start),
 			after = fl_span_from(shape, siblings->start + siblings->size);
-	size_t fixed = count_fixed_words(before) + count_fixed_words(after), masked = 0, outcomes = 0;
+	size_t fixed = count_fixed_words(before) + count_fixed_words(after), masked = 0, partly = 0, outcomes = 0;
 	for (size_t i = 0; i < count; i++) {
 		fl_span word = {shapes[siblings[i].shape].data + siblings[i].start, siblings[i].size};
 		masked += fl_span_is(word, WILDCARD);
+		partly += fl_span_has(word, WILDCARD);
 		outcomes += is_outcome(word);
 	}
 	char last = before.size ? before.data[before.size - 1] : ' ', next = fl_span_at(after, 0);
@@ -90,7 +104,7 @@ static bool acts_as_value(const fl_span *shapes, const struct slot *siblings, si
 	if (fixed < 2)
 		return count >= 10 && before.size;
 	if (masked)
-		return fixed >= 3 || count >= 3;
+		return fixed >= 3 || count >= 3 || partly == count;
 	return count >= (follows_noun(before) ? 3U : fixed >= 4 ? 4U : 6U);
 }
 

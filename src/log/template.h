@@ -10,9 +10,9 @@
 enum { SHAPE_SIZE = 640 };
 
 /* Writes the shape of an entry's message into `out`, and returns it. */
-fl_span fl_shape_of(const struct facts *facts, char out[static SHAPE_SIZE]);
+fl_span fl_message_shape(const struct facts *facts, char out[static SHAPE_SIZE]);
 /* A coarser shape, for when there are too many. */
-fl_span fl_shape_coarsen(fl_span shape, char out[static SHAPE_SIZE]);
+fl_span fl_message_coarse_shape(fl_span shape, char out[static SHAPE_SIZE]);
 
 /* Numbers the templates in `texts`, in order of their first shape, and sets each shape's number. */
 void fl_templates_mine(const fl_span *shapes, size_t count, uint32_t *template_of_shape, fl_names *texts);
