@@ -1,0 +1,108 @@
+/* A verification as evidence. Its answer is also its stored form. */
+#include "faultline/case.h"
+#include "faultline/verify.h"
+
+enum { TESTS_SHOWN = 10 };
+
+static void release(void *data)
+{
+	fl_verification_free(data);
+}
+
+static json_t *to_json(const void *data)
+{
+	const fl_verification *verification = data;
+	json_t *answer = json_object(), *places = json_array();
+	for (enum fl_verify_step step = 0; step < FL_STEP_COUNT; step++)
+		json_object_set_new(answer, fl_verify_step_name(step), fl_json_text(fl_step_result_name(verification->results[step])));
+	FL_EACH (place, verification->places)
+		json_array_append_new(places, json_pack("{so sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line));
+	json_object_update_new(answer, json_pack("{ss so so so so so so so}",
+		"status", fl_verify_status_name(verification->status), "reason", fl_json_text(verification->reason),
+		"change", fl_json_text(verification->change), "places", places,
+		"command", fl_json_texts(fl_strings_argv(&verification->command)),
+		"fixed", fl_json_texts(fl_strings_argv(&verification->fixed)),
+		"still_failing", fl_json_texts(fl_strings_argv(&verification->still_failing)),
+		"broken", fl_json_texts(fl_strings_argv(&verification->broken))));
+	return answer;
+}
+
+static void load_outcome(fl_verification *verification, const json_t *saved)
+{
+	for (enum fl_verify_step step = 0; step < FL_STEP_COUNT; step++) {
+		for (enum fl_step_result result = 0; result < FL_STEP_RESULT_COUNT; result++) {
+			if (fl_str_equal(fl_json_get_text(saved, fl_verify_step_name(step)), fl_step_result_name(result)))
+				verification->results[step] = result;
+		}
+	}
+	for (enum fl_verify_status status = 0; status < FL_VERIFY_STATUS_COUNT; status++) {
+		if (fl_str_equal(fl_json_get_text(saved, "status"), fl_verify_status_name(status)))
+			verification->status = status;
+	}
+}
+
+static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project *project, const json_t *saved)
+{
+	FL_AUTO(fl_verification) *verification = FL_NEW(fl_verification);
+	verification->change = fl_strdup(fl_json_get_text(saved, "change"));
+	verification->reason = fl_strdup(fl_json_get_text(saved, "reason"));
+	if (!verification->change || !verification->reason)
+		return fl_error_new(FL_EINPUT, "it is damaged; verify again");
+	load_outcome(verification, saved);
+	const json_t *places = json_object_get(saved, "places");
+	for (size_t i = 0; i < json_array_size(places); i++) {
+		const char *file = fl_json_get_text(json_array_get(places, i), "file");
+		if (file)
+			FL_PUSH(verification->places, (struct fl_changed_place){fl_strdup(file), (uint32_t)fl_json_get_int(json_array_get(places, i), "line")});
+	}
+	fl_json_get_texts(saved, "command", &verification->command);
+	fl_json_get_texts(saved, "fixed", &verification->fixed);
+	fl_json_get_texts(saved, "still_failing", &verification->still_failing);
+	fl_json_get_texts(saved, "broken", &verification->broken);
+	*out = FL_TAKE(verification);
+	return NULL;
+}
+
+static void headline(const void *data, fl_buf *out)
+{
+	const fl_verification *verification = data;
+	fl_buf_printf(out, "%s: %s", fl_verify_status_name(verification->status), verification->change);
+	if (verification->places.count)
+		fl_buf_printf(out, ", at %s:%u", verification->places.items[0].file, verification->places.items[0].line);
+	if (verification->places.count > 1)
+		fl_buf_printf(out, " and %zu more", verification->places.count - 1);
+}
+
+static void add_tests(fl_buf *out, const char *label, const fl_strings *ids)
+{
+	for (size_t i = 0; i < ids->count && i < TESTS_SHOWN; i++)
+		fl_buf_printf(out, "  %-16s%s\n", i ? "" : label, ids->items[i]);
+	if (ids->count > TESTS_SHOWN)
+		fl_buf_printf(out, "  %-16sand %zu more\n", "", ids->count - TESTS_SHOWN);
+}
+
+static void text(const void *data, fl_buf *out)
+{
+	static const char *const steps[] = {"without it", "with it", "without again"};
+	const fl_verification *verification = data;
+	headline(data, out);
+	fl_buf_printf(out, "\n  %-16s%s\n", "because", verification->reason);
+	for (enum fl_verify_step step = 0; step < FL_STEP_COUNT; step++) {
+		const char *result = fl_step_result_name(verification->results[step]);
+		fl_buf_printf(out, "  %-16s%s\n", steps[step], result ? result : "not run");
+	}
+	add_tests(out, "fixed", &verification->fixed);
+	add_tests(out, "still failing", &verification->still_failing);
+	add_tests(out, "broken", &verification->broken);
+}
+
+const struct fl_evidence_type fl_verification_evidence = {
+	.name = "verification",
+	.title = "Verification",
+	.free = release,
+	.save = to_json,
+	.load = load,
+	.json = to_json,
+	.text = text,
+	.headline = headline,
+};

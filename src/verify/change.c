@@ -1,0 +1,193 @@
+/* Turning a patch, a commit or an edit into the two versions of each file. */
+#include "change.h"
+
+#include <git2.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "patch.h"
+
+enum { FILE_LIMIT = 256 << 20, PLACE_LIMIT = 100 };
+
+struct preparation {
+	change *change;
+	fl_task *task;
+	fl_project *project;
+	fl_checkout *checkout;
+};
+
+static fl_error *read_version(const char *folder, const char *name, struct file_version *out)
+{
+	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	struct stat status;
+	if (lstat(path, &status) != 0)
+		return NULL;
+	if (S_ISLNK(status.st_mode)) {
+		ssize_t size = readlink(path, fl_buf_reserve(&out->contents, PATH_MAX), PATH_MAX);
+		fl_buf_resize(&out->contents, size < 0 ? 0 : (size_t)size);
+		out->mode = 0120000;
+		return NULL;
+	}
+	out->mode = status.st_mode & S_IXUSR ? 0100755 : 0100644;
+	return fl_file_read(path, FILE_LIMIT, &out->contents);
+}
+
+static struct changed_file *add_file(const struct preparation *work, const char *path)
+{
+	FL_PUSH(work->change->files, (struct changed_file){.path = fl_strdup(fl_path_below(fl_checkout_top(work->checkout), path))});
+	return &work->change->files.items[work->change->files.count - 1];
+}
+
+/* `present` says that the tree holds the change now, and that applying `how` takes it out. */
+static fl_error *record_patch(const struct preparation *work, const struct patching *how, bool present)
+{
+	const char *top = fl_checkout_top(work->checkout);
+	FL_SCOPED(fl_strings) paths = {0};
+	FL_TRY(patch_paths(how, &paths));
+	FL_EACH (name, paths) {
+		FL_AUTO_FREE char *joined = fl_path_join(how->folder, *name);
+		FL_AUTO_FREE char *path = fl_path_clean(joined);
+		if (!fl_path_below(top, path))
+			return fl_error_new(FL_EINPUT, "the patch changes %s, which is outside the project", *name);
+		struct changed_file *file = add_file(work, path);
+		FL_TRY(read_version(top, file->path, present ? &file->on : &file->off));
+	}
+	FL_TRY(patch_apply(how, NULL, NULL));
+	FL_EACH (file, work->change->files)
+		FL_TRY(read_version(top, file->path, present ? &file->off : &file->on));
+	return NULL;
+}
+
+/* A patch's paths may start at the top or at the project, with or without a/ and b/; and it may be applied already. */
+static fl_error *from_patch(const struct preparation *work, const char *path)
+{
+	FL_SCOPED(fl_buf) saved = {0};
+	FL_SCOPED(fl_buf) patch = {0};
+	FL_TRY(fl_text_read(work->task, path, FILE_LIMIT, &saved));
+	if (!fl_pattern_match(FL_PATTERN("(?m)^(?:@@ -\\d|diff --git )"), fl_buf_span(&saved), NULL, 0))
+		return fl_error_new(FL_EINPUT, "%s: this is not a unified diff; 'git diff' and 'diff -u' write one", path);
+	bool resaved = fl_pattern_match(FL_PATTERN("(?m)^@@ -.*\\r$"), fl_buf_span(&saved), NULL, 0);
+	for (fl_span rest = fl_buf_span(&saved), line; resaved ? fl_span_next_line(&rest, &line) : fl_span_next(&rest, '\n', &line);) {
+		fl_buf_add(&patch, line);
+		fl_buf_putc(&patch, '\n');
+	}
+
+	FL_AUTO(fl_error) *first_problem = NULL;
+	for (unsigned way = 0; way < 8; way++) {
+		struct patching how = {work->task, way & 2 ? fl_checkout_root(work->checkout) : fl_checkout_top(work->checkout),
+		                       fl_buf_span(&patch), way & 1 ? "-p0" : "-p1", way & 4};
+		FL_AUTO(fl_error) *problem = patch_apply(&how, "--check", NULL);
+		if (!problem)
+			return record_patch(work, &how, how.reverse);
+		if (!first_problem)
+			first_problem = FL_TAKE(problem);
+	}
+	return fl_error_wrap(FL_TAKE(first_problem), "%s does not apply to the working tree", path);
+}
+
+/* Undoing a commit is the change; uncommitted work is a change that is there already. */
+static fl_error *from_history(const struct preparation *work, const char *revision, const char *const *hunks)
+{
+	FL_AUTO(fl_repo) *repo = NULL;
+	FL_SCOPED(fl_buf) whole = {0};
+	FL_SCOPED(fl_buf) patch = {0};
+	FL_TRY(fl_repo_open(&repo, work->task, fl_project_root(work->project)));
+	FL_TRY(fl_repo_diff(repo, revision, &whole));
+	if (!whole.size)
+		return revision ? fl_error_new(FL_EUSAGE, "%s changes no file", revision)
+		                : fl_error_new(FL_EUSAGE, "there is no uncommitted change; give --patch FILE or --revert REV");
+	if (hunks && *hunks)
+		FL_TRY(patch_select_hunks(fl_buf_span(&whole), hunks, &patch));
+	else
+		patch_without_tests(fl_buf_span(&whole), &patch);
+	if (patch.size < whole.size && !(hunks && *hunks))
+		fl_task_note(work->task, "changes to test files stay as they are in every step");
+	struct patching how = {work->task, fl_checkout_top(work->checkout), fl_buf_span(&patch), "-p1", true};
+	return fl_error_wrap(record_patch(work, &how, !revision), "%s cannot be undone cleanly, so give the change with --patch",
+	                     revision ? revision : "the uncommitted work");
+}
+
+static fl_error *from_edits(const struct preparation *work, const char *const *edited, const char *const *were)
+{
+	for (; *edited; edited++, were++) {
+		FL_AUTO_FREE char *absolute = fl_path_absolute(*edited);
+		const char *below = fl_path_below(fl_project_root(work->project), absolute);
+		if (!below || !fl_path_is_file(absolute))
+			return fl_error_new(FL_EUSAGE, "%s is not a file of the project", *edited);
+		FL_AUTO_FREE char *path = fl_path_join(fl_checkout_root(work->checkout), below);
+		struct changed_file *file = add_file(work, path);
+		FL_TRY(read_version("", absolute, &file->on));
+		file->off.mode = file->on.mode;
+		FL_TRY(fl_file_read(*were, FILE_LIMIT, &file->off.contents));
+	}
+	return NULL;
+}
+
+struct place_search {
+	fl_verification *result;
+	const char *file;
+};
+
+static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *user)
+{
+	struct place_search *search = user;
+	if (search->result->places.count < PLACE_LIMIT)
+		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(hunk->old_start, 1)});
+	return 0;
+}
+
+static void find_places(const struct preparation *work, fl_verification *result)
+{
+	git_libgit2_init();
+	git_diff_options options;
+	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+	options.context_lines = 0;
+	FL_EACH (file, work->change->files) {
+		FL_AUTO_FREE char *path = fl_path_join(fl_checkout_top(work->checkout), file->path);
+		const char *below = fl_path_below(fl_checkout_root(work->checkout), path);
+		git_diff_buffers(fl_buf_str(&file->off.contents), file->off.contents.size, NULL, fl_buf_str(&file->on.contents),
+		                 file->on.contents.size, NULL, &options, NULL, NULL, add_place, NULL,
+		                 &(struct place_search){result, below ? below : file->path});
+	}
+	git_libgit2_shutdown();
+}
+
+fl_error *change_prepare(change *out, fl_verification *result, fl_task *task, fl_project *project, fl_checkout *checkout,
+                         const struct fl_verify_options *options)
+{
+	struct preparation work = {out, task, project, checkout};
+	if (options->patch) {
+		result->change = fl_format("the patch %s", options->patch);
+		FL_TRY(from_patch(&work, options->patch));
+	} else if (options->edited && *options->edited) {
+		result->change = fl_format("the edit of %s%s", fl_project_relative(project, options->edited[0]),
+		                           options->edited[1] ? " and others" : "");
+		FL_TRY(from_edits(&work, options->edited, options->were));
+	} else {
+		result->change = options->revert ? fl_format("undoing %s%s", options->hunks && *options->hunks ? "part of " : "", options->revert)
+		                                 : fl_strdup("the uncommitted changes");
+		FL_TRY(from_history(&work, options->revert, options->hunks));
+	}
+	find_places(&work, result);
+	return NULL;
+}
+
+fl_error *change_switch(const change *files, fl_checkout *checkout, bool on)
+{
+	FL_EACH (file, files->files) {
+		const struct file_version *version = on ? &file->on : &file->off;
+		FL_TRY(fl_checkout_write(checkout, file->path, version->mode, fl_buf_span(&version->contents)));
+	}
+	return NULL;
+}
+
+void change_free(change *files)
+{
+	FL_EACH (file, files->files) {
+		free(file->path);
+		fl_buf_free(&file->off.contents);
+		fl_buf_free(&file->on.contents);
+	}
+	free(files->files.items);
+}

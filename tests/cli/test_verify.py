@@ -1,0 +1,99 @@
+"""The intervention, on real repositories and real test runs."""
+
+import subprocess
+
+import pytest
+from program import PYTEST
+
+BUGGY = "def double(n):\n    return n + 2\n" + "\n" * 9 + "def half(n):\n    return n / 2\n"
+FIXED = BUGGY.replace("n + 2", "n * 2")
+TESTS = "from calc import *\n\ndef test_double():\n    assert double(3) == 6\n\ndef test_half():\n    assert half(3) == 1.5\n"
+STEPS = ("before", "with_change", "reverted", "status")
+PROVEN = ["failed", "passed", "failed", "causally supported"]
+
+
+def commit(faultline, files):
+    faultline.write(files)
+    faultline.git("add", *files)
+    faultline.git("commit", "-qm", "step")
+
+
+@pytest.fixture
+def repo(faultline):
+    faultline.git("init", "-q")
+    commit(faultline, {"calc.py": BUGGY})
+    faultline.write({"test_calc.py": TESTS})
+    return faultline
+
+
+def write_patch(repo, source):
+    repo.write({"calc.py": source})
+    repo.git("diff", "--output=fix.diff")
+    repo.write({"calc.py": BUGGY})
+
+
+def outcome(repo, *args, status=0, command=PYTEST):
+    answer = repo.json("verify", *args, "--", *command, status=status)
+    return [answer[step] for step in STEPS], answer
+
+
+def test_a_patch_is_proven_with_uncommitted_tests_and_the_tree_is_untouched(repo):
+    write_patch(repo, FIXED)
+    before = repo.git("status", "--porcelain", "--ignored=no")
+    steps, answer = outcome(repo, "--patch", "fix.diff")
+    assert steps == PROVEN
+    assert answer["fixed"] == ["test_calc.py::test_double"]
+    assert answer["places"] == [{"file": "calc.py", "line": 2}]
+    assert (repo.folder / "calc.py").read_text() == BUGGY
+    assert repo.git("status", "--porcelain", "--ignored=no") == before
+
+
+def test_a_patch_saved_by_windows_and_applied_already(repo):
+    write_patch(repo, FIXED)
+    patch = (repo.folder / "fix.diff").read_text()
+    repo.write({"calc.py": FIXED, "fix.diff": patch.replace("\n", "\r\n").encode("utf-16")})
+    assert outcome(repo, "--patch", "fix.diff")[0] == PROVEN
+
+
+def test_uncommitted_work_is_the_default_change(repo):
+    repo.write({"calc.py": FIXED})
+    assert outcome(repo)[0] == PROVEN
+
+
+def test_a_change_that_does_not_help_is_refuted(repo):
+    write_patch(repo, BUGGY.replace("n + 2", "n + 1"))
+    assert outcome(repo, "--patch", "fix.diff", status=1)[0] == ["failed", "failed", None, "refuted"]
+
+
+def test_a_change_that_breaks_another_test_is_refuted(repo):
+    write_patch(repo, FIXED.replace("n / 2", "n // 2"))
+    steps, answer = outcome(repo, "--patch", "fix.diff", status=1)
+    assert (steps[-1], answer["broken"]) == ("refuted", ["test_calc.py::test_half"])
+
+
+def test_one_hunk_of_a_commit_is_undone(repo):
+    commit(repo, {"calc.py": FIXED.replace("n / 2", "n // 2")})
+    commit(repo, {"calc.py": BUGGY})
+    assert outcome(repo, "--revert", "HEAD", status=1)[0][-1] == "refuted"
+    assert outcome(repo, "--revert", "HEAD", "--hunk", "calc.py:2")[0] == PROVEN
+
+
+def test_a_failure_that_does_not_reproduce_or_return_is_inconclusive(repo, tmp_path_factory):
+    write_patch(repo, FIXED)
+    assert outcome(repo, "--patch", "fix.diff", status=1, command=["true"])[0] == ["passed", None, None, "inconclusive"]
+    once = ["sh", "-c", '! mkdir "$0"', tmp_path_factory.mktemp("flag") / "ran"]
+    assert outcome(repo, "--patch", "fix.diff", status=1, command=once)[0] == ["failed", "passed", "passed", "inconclusive"]
+
+
+def test_any_command_outside_git(faultline):
+    faultline.write({"answer": "41\n", "right": "42\n"})
+    patch = subprocess.run(["diff", "-u", "-L", "answer", "-L", "answer", "answer", "right"], cwd=faultline.folder, capture_output=True)
+    faultline.write({"fix.diff": patch.stdout})
+    assert outcome(faultline, "--patch", "fix.diff", command=["cmp", "answer", "right"])[0] == PROVEN
+
+
+def test_bad_input(repo):
+    repo.write({"prose": "hello\n", "other.diff": "--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-x\n+y\n"})
+    assert "not a unified diff" in repo.error("verify", "--patch", "prose", "--", "true")
+    assert "other.diff does not apply" in repo.error("verify", "--patch", "other.diff", "--", "true")
+    assert "command is missing" in repo.error("verify", "--patch", "prose")
