@@ -94,6 +94,8 @@ FL_MUST_USE fl_error *fl_call_seconds(const fl_call *call, const char *option, d
  * fl_case_keep instead.
  */
 void fl_call_continue_case(fl_call *call, unsigned kinds);
+/* For a verb that only reads: loads the named case, or into an empty one the last. Having none is an error. */
+FL_MUST_USE fl_error *fl_call_need_case(fl_call *call, const char *name);
 /* Writes lines of text to call->out, if any, safe for a terminal and the locale. False once the reader has gone. */
 bool fl_call_print(fl_call *call, fl_span text);
 /* Takes a document, writes it to call->out, if any, and sets call->answered. */

@@ -257,7 +257,7 @@ static fl_error *reopen(fl_case *c, fl_task *task, const char *name, unsigned ki
 	store *source = file;
 	if (is_ours) {
 		attach(c, FL_TAKE(file));
-		if (name)
+		if (name && c->kept)
 			cases_set_last(c->project, path);
 	} else { /* someone's export is never written to */
 		attach(c, NULL);

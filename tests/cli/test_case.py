@@ -1,0 +1,116 @@
+"""Saved cases: reopening, notes, export, and surviving kills, full disks, damage and each other."""
+
+import resource
+import sqlite3
+import subprocess
+import time
+
+import pytest
+from program import PYTEST, ROOT
+
+
+def notes(faultline):
+    return [note["text"] for note in faultline.json("note")["notes"]]
+
+
+def case_file(faultline, number=1):
+    return faultline.folder / f".faultline/cases/{number}.case"
+
+
+def test_the_last_case_reopens_without_running_anything_and_goes_stale(faultline):
+    faultline.copy(ROOT / "examples/shop")
+    first = faultline.run("--", "sh", "-c", 'echo >>runs; exec "$@"', "sh", *PYTEST).stdout
+    assert "shop/region.py:" in first
+    assert faultline.run().stdout == first
+    assert (faultline.folder / "runs").read_text() == "\n"
+    faultline.write({"shop/region.py": "# moved\n"})
+    assert "stale: shop/region.py has changed" in faultline.run().stdout
+
+
+def test_reading_files_saves_nothing(faultline):
+    assert "KeyError" in faultline.run(ROOT / "examples/shop/traceback.txt").stdout
+    assert not [*faultline.folder.iterdir()]
+    assert "no case yet" in faultline.run(status=1).stderr
+
+
+def test_hypotheses_keep_their_predictions_and_observations(faultline):
+    faultline.run("note", "the cache is stale", "--predict", "a restart cures it")
+    faultline.run("note", "the clock is off", "--predict", "UTC cures it")
+    faultline.run("note", "--at", "a.py:3")
+    assert faultline.run("note", "--observed", "1", "--verdict", "refuted", "it did not").stdout.splitlines() == [
+        "H1 refuted       the cache is stale",
+        "  predicts       a restart cures it",
+        "  observed       it did not",
+        "H2 open          the clock is off",
+        "  predicts       UTC cures it",
+        "mark             a.py:3",
+    ]
+    assert "no hypothesis 3" in faultline.error("note", "--observed", "3", "x")
+
+
+def test_cases_are_listed_exported_and_removed(faultline, tmp_path_factory):
+    faultline.run("note", "mine")
+    assert [(row["name"], row["current"]) for row in faultline.json("case")["cases"]] == [("1", True)]
+    faultline.run("case", "--export", "out.case")
+    exported = (faultline.folder / "out.case").read_bytes()
+    assert "mine" in faultline.run(faultline.folder / "out.case", cwd=tmp_path_factory.mktemp("colleague")).stdout
+    assert (faultline.folder / "out.case").read_bytes() == exported
+    faultline.write({"precious": "text"})
+    assert "is not a case" in faultline.error("case", "--export", "precious")
+    faultline.run("case", "--remove", "1")
+    assert faultline.json("case", status=1) == {"cases": []}
+
+
+def test_instances_at_once_lose_no_note(faultline):
+    faultline.run("note", "first")
+    children = [faultline.start("note", f"n{i}", stdout=subprocess.DEVNULL) for i in range(8)]
+    assert [child.wait() for child in children] == [0] * 8
+    assert sorted(notes(faultline)) == ["first", *(f"n{i}" for i in range(8))]
+
+
+def test_a_kill_loses_nothing_that_was_confirmed(faultline):
+    started = time.monotonic()
+    faultline.run("note", "first")
+    whole_run = time.monotonic() - started
+    confirmed = {"first"}
+    for step in range(20):
+        child = faultline.start("note", f"n{step}", stdout=subprocess.DEVNULL)
+        time.sleep(whole_run * step / 16)
+        child.kill()
+        if child.wait() == 0:
+            confirmed.add(f"n{step}")
+        assert confirmed <= set(notes(faultline))
+
+
+def test_a_full_disk_is_reported_and_loses_nothing(faultline):
+    faultline.run("note", "first")
+    size = case_file(faultline).stat().st_size
+    child = faultline.start(
+        "note", "x" * 100_000, stderr=subprocess.PIPE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    )
+    assert b"the note was not saved" in child.communicate()[1] and child.returncode == 2
+    assert notes(faultline) == ["first"]
+
+
+@pytest.mark.parametrize("problem", ["damaged", "format 99"])
+def test_a_damaged_or_newer_file_is_reported_and_left_alone(faultline, problem):
+    faultline.run("note", "first")
+    path = case_file(faultline)
+    if problem == "damaged":
+        path.write_bytes(path.read_bytes()[:100] + b"\xff" * 8092)
+    else:
+        with sqlite3.connect(path) as db:
+            db.execute("PRAGMA user_version = 99")
+    before = path.read_bytes()
+    assert problem in faultline.error()
+    assert problem in faultline.json("case")["cases"][0]["problem"]
+    assert "starting a new case" in faultline.run("note", "second").stderr
+    assert notes(faultline) == ["second"]
+    assert path.read_bytes() == before
+
+
+def test_a_folder_that_cannot_be_written_still_gets_an_answer(faultline):
+    faultline.copy(ROOT / "examples/shop")
+    faultline.write({".faultline": "a file is in the way"})
+    done = faultline.run("rank", "--", *PYTEST)
+    assert "shop/region.py:" in done.stdout and "the case is not saved" in done.stderr

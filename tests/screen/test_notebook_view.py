@@ -1,0 +1,22 @@
+"""From a suspect to a proven cause, with keys alone."""
+
+from program import PYTEST, ROOT
+
+
+def test_an_edit_is_verified_with_one_key(faultline, terminal):
+    faultline.copy(ROOT / "examples/shop")
+    faultline.write({"fix": "#!/bin/sh\nsed -i 's/strip()$/strip().upper()/' \"$2\"\n"})
+    (faultline.folder / "fix").chmod(0o755)
+    terminal.start("--", *PYTEST, env={"EDITOR": str(faultline.folder / "fix")}).shows("shop/region.py:").idle()
+    terminal.press("3", "e").shows("has changed").press("V").shows("causally supported: the edit of shop/region.py")
+    terminal.idle().quit()
+
+
+def test_a_hypothesis_is_recorded_and_reopens(faultline, terminal):
+    faultline.copy(ROOT / "examples/shop")
+    terminal.start("traceback.txt").shows("KeyError").idle()
+    terminal.press("H").type("the rate is missing").press("Enter").type("CH fails too").press("Enter")
+    terminal.shows("H1 open", "CH fails too").idle()
+    terminal.press("3", "Home", "O").type("CH passes").press("Enter", "r", "Enter").shows("H1 refuted")
+    terminal.idle().quit()
+    assert "observed       CH passes" in faultline.run().stdout
