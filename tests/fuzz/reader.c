@@ -1,0 +1,32 @@
+/* Decompression, decoding and lines; and what base does with any text: INI, words, paths, escaping and masking. */
+#include "scratch.h"
+
+static void use_line(fl_span line)
+{
+	FL_AUTO_FREE char *text = fl_span_dup(line);
+	FL_SCOPED(fl_strings) words = {0};
+	FL_SCOPED(fl_buf) safe = {0};
+	FL_SCOPED(fl_buf) quoted = {0};
+	fl_shell_split(text, &words);
+	free(fl_path_clean(text));
+	fl_buf_add_masked(&safe, line);
+	fl_buf_resize(&safe, 0);
+	fl_buf_add_safe(&safe, line, 0);
+	fl_buf_add_json_string(&quoted, line);
+	json_auto_t *parsed = json_loads(quoted.data, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+	if (!parsed || strpbrk(fl_buf_str(&safe), "\033\r\a") || !fl_utf8_valid(fl_buf_span(&safe)))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	FL_AUTO_FREE char *path = fuzz_file("input", data, size);
+	FL_AUTO(fl_reader) *reader = NULL;
+	if (fl_reader_open(&reader, NULL, path))
+		abort();
+	for (fl_span line; fl_reader_line(reader) < 1000 && fl_reader_next(reader, &line);)
+		use_line(fl_span_head(line, 10000));
+	FL_SCOPED(fl_ini) ini = {0};
+	fl_error_free(fl_ini_read(&ini, path));
+	return 0;
+}
