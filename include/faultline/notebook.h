@@ -3,7 +3,14 @@
 
 #include "faultline/case.h"
 
-enum fl_note_kind { FL_NOTE_REMARK, FL_NOTE_MARK, FL_NOTE_HYPOTHESIS, FL_NOTE_OBSERVATION, FL_NOTE_CAUSE, FL_NOTE_KIND_COUNT };
+enum fl_note_kind {
+	FL_NOTE_REMARK,
+	FL_NOTE_MARK,
+	FL_NOTE_HYPOTHESIS,
+	FL_NOTE_OBSERVATION,
+	FL_NOTE_CAUSE,
+	FL_NOTE_KIND_COUNT
+};
 
 /* Any string may be NULL. */
 struct fl_note {

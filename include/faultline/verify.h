@@ -5,11 +5,11 @@
 
 /* The change is one of these, or with none of them, the uncommitted changes. */
 struct fl_verify_options {
-	const char *patch;              /* a patch file, which the working tree may already hold */
-	const char *revert;             /* a commit to undo */
-	const char *const *hunks;       /* of that commit, only the hunks that hold these FILE:LINE */
-	const char *const *edited;      /* files as they are now, against... */
-	const char *const *were;        /* ...copies of what each held before */
+	const char *patch;         /* a patch file, which the working tree may already hold */
+	const char *revert;        /* a commit to undo */
+	const char *const *hunks;  /* of that commit, only the hunks that hold these FILE:LINE */
+	const char *const *edited; /* files as they are now, against... */
+	const char *const *were;   /* ...copies of what each held before */
 	const char *const *command;
 	const char *const *tests; /* the ids of the tests that are the failure; by default all that fail */
 	size_t trials;            /* runs of each step; at least 1 */
@@ -24,8 +24,11 @@ enum fl_verify_status { FL_INCONCLUSIVE, FL_REFUTED, FL_CAUSALLY_SUPPORTED, FL_V
 typedef struct fl_verification {
 	char *change; /* in words */
 	fl_strings command;
-	FL_VEC(struct fl_changed_place { char *file; uint32_t line; }) places; /* each hunk's first line, without the change */
-	enum fl_step_result results[FL_STEP_COUNT];                            /* of the failure, not of other tests */
+	FL_VEC(struct fl_changed_place {
+		char *file;
+		uint32_t line;
+	}) places;                                  /* each hunk's first line, without the change */
+	enum fl_step_result results[FL_STEP_COUNT]; /* of the failure, not of other tests */
 	enum fl_verify_status status;
 	char *reason;
 	fl_strings fixed, still_failing, broken; /* test ids, where the runner's tests can be told apart */

@@ -22,7 +22,8 @@ static const fl_pattern *secret_pattern(void)
 		"|hooks\\.slack\\.com/services/\\K[\\w/]++"
 		"|--[\\w-]{0,30}" SECRET_WORD " \\K(?!-)" BARE_VALUE "++"
 		"|" SECRET_WORD "\\\\?[\"']? ?(?::|=>?) ?(?:b?\\\\?\"\\K[^\"\\\\\\n]++|b?'\\K[^'\\n]++)"
-		"|" SECRET_WORD "(?:=|\"?: ?(?=\\S*\\d)|(?<=word|secret|key): ?)\\K(?!=|Bearer |Basic )" BARE_VALUE "++(?!\\()");
+		"|" SECRET_WORD "(?:=|\"?: ?(?=\\S*\\d)|(?<=word|secret|key): ?)\\K(?!=|Bearer |Basic )" BARE_VALUE
+		"++(?!\\()");
 }
 
 void fl_buf_add_masked(fl_buf *buf, fl_span text)
@@ -38,8 +39,10 @@ void fl_buf_add_masked(fl_buf *buf, fl_span text)
 
 bool fl_is_secret_name(fl_span name)
 {
-	return fl_pattern_match(FL_PATTERN(SECRET_WORD "(?![a-z])(?<!TOKEN(?=[A-Z]))|(?i:(?:^|_)(?:key|pass|auth|pat|dsn|salt|webhook)(?:$|_)|_pwd$)"), name,
-	                        NULL, 0);
+	return fl_pattern_match(
+		FL_PATTERN(SECRET_WORD
+	               "(?![a-z])(?<!TOKEN(?=[A-Z]))|(?i:(?:^|_)(?:key|pass|auth|pat|dsn|salt|webhook)(?:$|_)|_pwd$)"),
+		name, NULL, 0);
 }
 
 /* Words and paths change between lower case, upper case and digits far less often than random text does. */

@@ -23,13 +23,16 @@ static fl_error *read_json(fl_environment *theirs, const char *path, fl_span tex
 /* Other lines are passed over, and so is a time in front, so that a snapshot can be cut from a CI job's log. */
 static void read_lines(fl_environment *theirs, fl_span text)
 {
-	const fl_pattern *fact = FL_PATTERN("^(?:\\d{4}-\\S+ )?(?:(system|tool|limit|variable|mode) +([^=]+)|([A-Za-z_]\\w*))=(.*)");
+	const fl_pattern *fact =
+		FL_PATTERN("^(?:\\d{4}-\\S+ )?(?:(system|tool|limit|variable|mode) +([^=]+)|([A-Za-z_]\\w*))=(.*)");
 	for (fl_span line, groups[5]; fl_span_next_line(&text, &line);) {
 		if (!fl_pattern_match(fact, line, groups, 5))
 			continue;
 		bool is_ours = groups[1].size > 0;
 		json_auto_t *quoted = is_ours ? json_loadb(groups[4].data, groups[4].size, JSON_DECODE_ANY, NULL) : NULL;
-		fl_span value = json_is_string(quoted) ? fl_span_of(json_string_value(quoted)) : is_ours ? fl_span_trim(groups[4]) : groups[4];
+		fl_span value = json_is_string(quoted) ? fl_span_of(json_string_value(quoted))
+		                : is_ours              ? fl_span_trim(groups[4])
+		                                       : groups[4];
 		add_fact(theirs, is_ours ? fl_fact_kind_named(groups[1]) : FL_FACT_VARIABLE, groups[is_ours ? 2 : 3], value);
 	}
 }
@@ -43,7 +46,8 @@ static fl_error *read_snapshot(fl_environment *theirs, fl_task *task, const char
 	else if (!fl_looks_binary(fl_buf_span(&text)))
 		read_lines(theirs, fl_buf_span(&text));
 	if (!theirs->facts.count)
-		return fl_error_new(FL_EINPUT, "%s: this is no snapshot; make one with 'faultline env > FILE' on the other machine", path);
+		return fl_error_new(FL_EINPUT,
+		                    "%s: this is no snapshot; make one with 'faultline env > FILE' on the other machine", path);
 	FL_SORT(theirs->facts, compare_facts);
 	return NULL;
 }

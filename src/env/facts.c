@@ -20,9 +20,10 @@ void add_fact(fl_environment *environment, enum fl_fact_kind kind, fl_span name,
 {
 	bool is_secret = kind == FL_FACT_VARIABLE && value.size && (fl_is_secret_name(name) || fl_is_secret_value(value));
 	fl_arena *arena = &environment->arena;
-	FL_PUSH(environment->facts, (struct fl_fact){.kind = kind,
-	                                             .name = fl_arena_copy(arena, name.data, name.size),
-	                                             .here = is_secret ? FL_MASK : fl_arena_copy(arena, value.data, value.size)});
+	FL_PUSH(environment->facts,
+	        (struct fl_fact){.kind = kind,
+	                         .name = fl_arena_copy(arena, name.data, name.size),
+	                         .here = is_secret ? FL_MASK : fl_arena_copy(arena, value.data, value.size)});
 }
 
 int compare_facts(const void *a, const void *b)

@@ -30,8 +30,9 @@ static bool matches(const fl_pattern *pattern, const char *text)
 /* Not those that say where things are on a machine or that load code, nor any whose value is not known. */
 static bool is_settable_variable(const struct fl_fact *fact)
 {
-	const fl_pattern *local = FL_PATTERN("^(?:.*PATH|HOME|SHELL|(?:OLD)?PWD|SHLVL|_|ENV|BASH.*|SHELLOPTS|PS4|LD_.*|DYLD_.*|GIT_.*"
-	                                     "|.*_(?:OPTS|OPTIONS)|PERL5OPT|RUBYOPT|PYTHONSTARTUP)$");
+	const fl_pattern *local =
+		FL_PATTERN("^(?:.*PATH|HOME|SHELL|(?:OLD)?PWD|SHLVL|_|ENV|BASH.*|SHELLOPTS|PS4|LD_.*|DYLD_.*|GIT_.*"
+	               "|.*_(?:OPTS|OPTIONS)|PERL5OPT|RUBYOPT|PYTHONSTARTUP)$");
 	bool names_missing_path = fact->there && fact->there[0] == '/' && !fl_path_exists(fact->there);
 	return !matches(local, fact->name) && !fl_str_equal(fact->there, FL_MASK) && !names_missing_path;
 }
@@ -59,7 +60,8 @@ static bool is_settable(const fl_environment *environment, fl_project *project, 
 	case FL_FACT_LIMIT:
 		return ulimit_flag(fact->name) && matches(FL_PATTERN("^(?:\\d+|unlimited)\\z"), fact->there);
 	case FL_FACT_MODE:
-		return fl_strings_has(fl_project_files(project), fact->name) && matches(FL_PATTERN("^[r-][w-][x-]\\z"), fact->there);
+		return fl_strings_has(fl_project_files(project), fact->name) &&
+		       matches(FL_PATTERN("^[r-][w-][x-]\\z"), fact->there);
 	case FL_FACT_SYSTEM:
 		if (strcmp(fact->name, "timezone") == 0)
 			return fact->there && !differs(environment, "TZ");
@@ -109,8 +111,10 @@ static fl_error *run_with(search *work, const bool *theirs, bool *fails)
 
 	fl_task_progress(work->task, "Trying the other machine's settings", ++work->environment->runs, 0);
 	FL_SCOPED(fl_outcome) outcome = {0};
-	struct fl_command command = {.argv = fl_strings_argv(&argv), .env = fl_strings_argv(&env),
-	                             .folder = work->command.folder, .time_limit = work->time_limit};
+	struct fl_command command = {.argv = fl_strings_argv(&argv),
+	                             .env = fl_strings_argv(&env),
+	                             .folder = work->command.folder,
+	                             .time_limit = work->time_limit};
 	FL_TRY(fl_run(work->task, &command, &outcome));
 	*fails = outcome.status != 0;
 	return NULL;
@@ -138,7 +142,8 @@ static fl_error *prepare(search *work, fl_project *project, const char *const *a
 		fl_strings_extend(&work->command.argv, argv);
 		return NULL;
 	}
-	FL_TRY(fl_checkout_open(&work->checkout, work->task, fl_project_root(project), &(struct fl_checkout_options){.ignored = true}));
+	FL_TRY(fl_checkout_open(&work->checkout, work->task, fl_project_root(project),
+	                        &(struct fl_checkout_options){.ignored = true}));
 	fl_checkout_redirect(work->checkout, argv, &work->command);
 	return NULL;
 }
@@ -162,12 +167,14 @@ fl_error *fl_environment_isolate(fl_environment *environment, fl_task *task, fl_
 
 	const char *here = work.fails_here ? "fails" : "passes", *there = work.fails_here ? "passes" : "fails";
 	if (mattering)
-		environment->conclusion = fl_arena_format(&environment->arena, "the command %s here, and %s with %zu of the %zu differences that can be set",
-		                                          here, there, mattering, count);
+		environment->conclusion = fl_arena_format(
+			&environment->arena, "the command %s here, and %s with %zu of the %zu differences that can be set", here,
+			there, mattering, count);
 	else if (changes)
 		environment->conclusion = "the command's verdict changes by itself, so no difference can be blamed";
 	else
-		environment->conclusion = fl_arena_format(&environment->arena, "the command %s here, and also with all %zu differences that can be set; look at the others",
-		                                          here, count);
+		environment->conclusion = fl_arena_format(
+			&environment->arena,
+			"the command %s here, and also with all %zu differences that can be set; look at the others", here, count);
 	return NULL;
 }

@@ -10,10 +10,10 @@
 enum { SMALL_FILE = 64 * 1024, MODE_LIMIT = 2000, TOOL_THREADS = 6, TOOL_SECONDS = 20 };
 
 const struct limit limits[] = {
-	{"open-files", RLIMIT_NOFILE, "-n", 1},  {"stack-kb", RLIMIT_STACK, "-s", 1024},
-	{"memory-kb", RLIMIT_AS, "-v", 1024},    {"data-kb", RLIMIT_DATA, "-d", 1024},
-	{"cpu-seconds", RLIMIT_CPU, "-t", 1},    {"file-size-kb", RLIMIT_FSIZE, NULL, 1024},
-	{"processes", RLIMIT_NPROC, NULL, 1},    {0},
+	{"open-files", RLIMIT_NOFILE, "-n", 1}, {"stack-kb", RLIMIT_STACK, "-s", 1024},
+	{"memory-kb", RLIMIT_AS, "-v", 1024},   {"data-kb", RLIMIT_DATA, "-d", 1024},
+	{"cpu-seconds", RLIMIT_CPU, "-t", 1},   {"file-size-kb", RLIMIT_FSIZE, NULL, 1024},
+	{"processes", RLIMIT_NPROC, NULL, 1},   {0},
 };
 
 static const char *const tools[][3] = {
@@ -115,7 +115,8 @@ static void add_modes(fl_environment *environment, fl_project *project)
 	FL_EACH (file, *fl_project_files(project)) {
 		FL_AUTO_FREE char *path = fl_path_join(fl_project_root(project), *file);
 		struct stat status;
-		if (stat(path, &status) != 0 || fl_pattern_match(FL_PATTERN("(^|/)(build|target|dist)/"), fl_span_of(*file), NULL, 0))
+		if (stat(path, &status) != 0 ||
+		    fl_pattern_match(FL_PATTERN("(^|/)(build|target|dist)/"), fl_span_of(*file), NULL, 0))
 			continue;
 		char mode[] = {status.st_mode & S_IRUSR ? 'r' : '-', status.st_mode & S_IWUSR ? 'w' : '-',
 		               status.st_mode & S_IXUSR ? 'x' : '-', '\0'};
@@ -137,7 +138,8 @@ static fl_error *ask_version(void *user, size_t index, FL_UNUSED size_t worker)
 	FL_AUTO(fl_error) *missing = fl_run_checked(survey->task, &command, &output);
 	fl_span line;
 	/* A JVM first echoes its options, which may hold secrets. */
-	if (!missing && fl_pattern_match(FL_PATTERN("(?m)^(?!Picked up|NOTE:).*\\d\\.\\d.*"), fl_buf_span(&output), &line, 1))
+	if (!missing &&
+	    fl_pattern_match(FL_PATTERN("(?m)^(?!Picked up|NOTE:).*\\d\\.\\d.*"), fl_buf_span(&output), &line, 1))
 		survey->versions[index] = fl_span_dup(fl_span_trim(line));
 	return NULL;
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints the first python3 on PATH that has pytest, preferring one that also has xdist and pytest-cov.
+# Prints the first python3 on PATH that has pytest, preferring one that also has all that our tests use.
 IFS=:
-for modules in 'pytest xdist pytest_cov' pytest; do
+for modules in 'pytest xdist pytest_cov jsonschema' pytest; do
 	for folder in $PATH /usr/bin; do
 		if "$folder/python3" -c 'import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, sys.argv[1].split())))' \
 			"$modules" 2>/dev/null; then

@@ -65,10 +65,10 @@ static json_t *sarif_result(const struct finding *finding)
 	bool in_project = finding->file[0] != '/';
 	fl_buf_puts(&uri, in_project ? "" : "file://");
 	add_percent_encoded(&uri, finding->file, plain_in_uri);
-	return json_pack("{ss ss so s[{s{s{ss ss*} s{sI}}}] s{ss}}", "ruleId", finding->rule, "level", level_of(finding, "note"),
-	                 "message", sarif_message(finding), "locations", "physicalLocation", "artifactLocation", "uri", uri.data,
-	                 "uriBaseId", in_project ? "%SRCROOT%" : NULL, "region", "startLine", (json_int_t)finding->line,
-	                 "properties", "status", finding->status);
+	return json_pack("{ss ss so s[{s{s{ss ss*} s{sI}}}] s{ss}}", "ruleId", finding->rule, "level",
+	                 level_of(finding, "note"), "message", sarif_message(finding), "locations", "physicalLocation",
+	                 "artifactLocation", "uri", uri.data, "uriBaseId", in_project ? "%SRCROOT%" : NULL, "region",
+	                 "startLine", (json_int_t)finding->line, "properties", "status", finding->status);
 }
 
 json_t *fl_report_sarif(fl_case *c)
@@ -85,6 +85,7 @@ json_t *fl_report_sarif(fl_case *c)
 		                                       json_sprintf("A line that the %s points at", finding->rule)));
 	}
 	return json_pack("{ss ss s[{s{s{ss ss so}} so}]}", "$schema",
-	                 "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "version",
-	                 "2.1.0", "runs", "tool", "driver", "name", "faultline", "version", FL_VERSION, "rules", rules, "results", results);
+	                 "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+	                 "version", "2.1.0", "runs", "tool", "driver", "name", "faultline", "version", FL_VERSION, "rules",
+	                 rules, "results", results);
 }

@@ -15,7 +15,8 @@ static bool has_run_into_failure(fl_case *c)
 	FL_SCOPED(fl_clues) clues = {0};
 	fl_case_clues(c, &clues);
 	FL_EACH (clue, clues.all) {
-		if (clue->technique == FL_BY_BISECTION || clue->technique == FL_BY_CHECKPOINT || clue->technique == FL_BY_DIAGNOSIS)
+		if (clue->technique == FL_BY_BISECTION || clue->technique == FL_BY_CHECKPOINT ||
+		    clue->technique == FL_BY_DIAGNOSIS)
 			return true;
 	}
 	return reduction != NULL;
@@ -63,8 +64,8 @@ fl_checklist fl_checklist_of(fl_case *c)
 		{"root_cause", "The trace is read to its root", "trace FILE", reaches_root(c)},
 		{"agreement", "Two techniques agree", "diagnose, slice, bisect or logs", techniques_agree(c)},
 		{"cause", "File, line and cause are written down", "note --cause --at FILE:LINE TEXT",
-		 fl_notebook_cause(fl_evidence_data(notebook)) != NULL},
+	     fl_notebook_cause(fl_evidence_data(notebook)) != NULL},
 		{"verified", "A test fails before the fix and passes after", "verify -- TEST-COMMAND",
-		 verification && verification->status == FL_CAUSALLY_SUPPORTED},
+	     verification && verification->status == FL_CAUSALLY_SUPPORTED},
 	}};
 }

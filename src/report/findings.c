@@ -31,7 +31,8 @@ json_t *mask_json(json_t *value)
 	const char *key;
 	json_t *member;
 	json_object_foreach (value, key, member) {
-		bool is_secret = json_is_string(member) && (fl_is_secret_name(fl_span_of(key)) || (names_secret && strcmp(key, "value") == 0));
+		bool is_secret = json_is_string(member) &&
+		                 (fl_is_secret_name(fl_span_of(key)) || (names_secret && strcmp(key, "value") == 0));
 		json_object_set_new(value, key, is_secret ? json_string(FL_MASK) : mask_json(json_incref(member)));
 	}
 	return value;
@@ -71,13 +72,15 @@ static void add_conclusions(findings *found, fl_case *c, const fl_ranking *ranki
 
 	const struct fl_note *cause = fl_notebook_cause(fl_evidence_data(notebook));
 	if (cause && cause->file) {
-		const struct fl_suspect *suspect = ranking ? fl_ranking_find(ranking, FL_FUSED, cause->file, cause->line) : NULL;
+		const struct fl_suspect *suspect =
+			ranking ? fl_ranking_find(ranking, FL_FUSED, cause->file, cause->line) : NULL;
 		const char *status = was_changed(proof, cause) ? proven : suspect ? fl_suspect_status(suspect) : "candidate";
 		add(found, (struct finding){"cause", cause->file, cause->line, status, cause->text});
 	}
 	for (size_t i = 0; proof && i < proof->places.count; i++) {
 		FL_AUTO_FREE char *message = fl_format("changed by %s, without which the failure returns", proof->change);
-		add(found, (struct finding){"verification", proof->places.items[i].file, proof->places.items[i].line, proven, message});
+		add(found, (struct finding){"verification", proof->places.items[i].file, proof->places.items[i].line, proven,
+		                            message});
 	}
 }
 
@@ -90,7 +93,8 @@ static void add_suspects(findings *found, const fl_ranking *ranking)
 		fl_buf_printf(&message, "suspect %zu", i + 1);
 		for (size_t k = 0; k < REASON_LIMIT && suspect->reasons[k]; k++)
 			fl_buf_printf(&message, "%s%s", k ? "; " : ": ", suspect->reasons[k]);
-		add(found, (struct finding){fl_technique_name(FL_BY_RANKING), suspect->file, suspect->line, fl_suspect_status(suspect), message.data});
+		add(found, (struct finding){fl_technique_name(FL_BY_RANKING), suspect->file, suspect->line,
+		                            fl_suspect_status(suspect), message.data});
 	}
 }
 
@@ -105,7 +109,8 @@ findings findings_of(fl_case *c)
 	fl_case_clues(c, &clues);
 	FL_EACH (clue, clues.all) {
 		if (clue->strength >= 1 && clue->technique != FL_BY_SLICE && clue->technique != FL_BY_RANKING)
-			add(&found, (struct finding){fl_technique_name(clue->technique), clue->file, clue->line, "candidate", clue->reason});
+			add(&found, (struct finding){fl_technique_name(clue->technique), clue->file, clue->line, "candidate",
+			                             clue->reason});
 	}
 	return found;
 }

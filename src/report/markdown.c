@@ -1,4 +1,5 @@
-/* The case as Markdown for a ticket. All users' text goes into code spans and fenced blocks, where it is never markup. */
+/* The case as Markdown for a ticket. All users' text goes into code spans and fenced blocks, where it is never markup.
+ */
 #include "findings.h"
 
 enum { BLOCK_LINE_LIMIT = 80, BLOCK_WIDTH_LIMIT = 400, CONTEXT_LINES = 3, SOURCE_LIMIT = 16 << 20 };
@@ -61,7 +62,8 @@ static void add_excerpt(fl_buf *out, fl_project *project, const struct finding *
 	uint64_t number = 0;
 	for (fl_span rest = fl_buf_span(&source), line; fl_span_next_line(&rest, &line);) {
 		if (++number + CONTEXT_LINES >= finding->line && number <= (uint64_t)finding->line + CONTEXT_LINES)
-			fl_buf_printf(&excerpt, "%c %4llu  %.*s\n", number == finding->line ? '>' : ' ', (unsigned long long)number, FL_SPAN_ARG(line));
+			fl_buf_printf(&excerpt, "%c %4llu  %.*s\n", number == finding->line ? '>' : ' ', (unsigned long long)number,
+			              FL_SPAN_ARG(line));
 	}
 	if (excerpt.size) {
 		fl_buf_puts(out, "\nThe first of these, as the source is now:\n\n");

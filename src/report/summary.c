@@ -21,8 +21,9 @@ static json_t *findings_json(fl_case *c)
 	json_t *rows = json_array();
 	FL_SCOPED(findings) found = findings_of(c);
 	FL_EACH (finding, found.all)
-		json_array_append_new(rows, json_pack("{so sI ss ss so}", "file", fl_json_text(finding->file), "line", (json_int_t)finding->line,
-		                                      "status", finding->status, "by", finding->rule, "message", fl_json_text(finding->message)));
+		json_array_append_new(rows, json_pack("{so sI ss ss so}", "file", fl_json_text(finding->file), "line",
+		                                      (json_int_t)finding->line, "status", finding->status, "by", finding->rule,
+		                                      "message", fl_json_text(finding->message)));
 	return rows;
 }
 
@@ -53,6 +54,6 @@ json_t *fl_report_json(fl_case *c)
 	}
 	FL_SCOPED(fl_buf) headline = {0};
 	fl_case_headline(c, &headline);
-	return json_pack("{so so so so so}", "headline", mask_json(fl_json_text(headline.data)), "findings", findings_json(c),
-	                 "checklist", checklist_json(c), "stale", stale, "evidence", answers);
+	return json_pack("{so so so so so}", "headline", mask_json(fl_json_text(headline.data)), "findings",
+	                 findings_json(c), "checklist", checklist_json(c), "stale", stale, "evidence", answers);
 }

@@ -47,7 +47,8 @@ fl_error *fl_call_need_case(fl_call *call, const char *name)
 	bool found = true;
 	if (name || fl_case_is_empty(call->c))
 		FL_TRY(fl_case_reopen(call->c, call->task, name, FL_ALL_KINDS, &found));
-	return found ? NULL : fl_error_new(FL_EUSAGE, "this project has no case yet; start one with 'faultline -- TEST-COMMAND'");
+	return found ? NULL
+	             : fl_error_new(FL_EUSAGE, "this project has no case yet; start one with 'faultline -- TEST-COMMAND'");
 }
 
 unsigned fl_safe_flags_for_locale(void)

@@ -5,8 +5,11 @@ static void add_row(fl_buf *out, const json_t *row)
 {
 	const char *problem = fl_json_get_text(row, "problem"), *headline = fl_json_get_text(row, "headline");
 	const char *saved = fl_json_get_text(row, "saved");
-	fl_buf_printf(out, "%c %3s  %-20s  %s\n", fl_json_get_bool(row, "current") ? '*' : ' ', fl_json_get_text(row, "name"),
-	              saved ? saved : "", problem ? problem : headline ? headline : "");
+	fl_buf_printf(out, "%c %3s  %-20s  %s\n", fl_json_get_bool(row, "current") ? '*' : ' ',
+	              fl_json_get_text(row, "name"), saved ? saved : "",
+	              problem    ? problem
+	              : headline ? headline
+	                         : "");
 }
 
 static void list(fl_call *call)

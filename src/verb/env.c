@@ -18,13 +18,15 @@ static fl_error *run(fl_call *call)
 	double time_limit = 0;
 	FL_TRY(fl_call_seconds(call, "timeout", &time_limit));
 	if (call->command.count && !against)
-		return fl_error_new(FL_EUSAGE, "a command needs --against FILE, the snapshot of the machine where it behaves otherwise");
+		return fl_error_new(FL_EUSAGE,
+		                    "a command needs --against FILE, the snapshot of the machine where it behaves otherwise");
 	FL_AUTO(fl_environment) *environment = NULL;
 	FL_TRY(fl_environment_snapshot(&environment, call->task, call->project));
 	if (against)
 		FL_TRY(fl_environment_compare(environment, call->task, against));
 	if (call->command.count) {
-		FL_TRY(fl_environment_isolate(environment, call->task, call->project, fl_strings_argv(&call->command), time_limit));
+		FL_TRY(fl_environment_isolate(environment, call->task, call->project, fl_strings_argv(&call->command),
+		                              time_limit));
 		fl_call_continue_case(call, 0);
 	}
 	call->status = !found_something(environment);

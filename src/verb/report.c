@@ -36,7 +36,8 @@ static fl_error *run(fl_call *call)
 }
 
 static const struct fl_option options[] = {
-	{"format", "markdown|json|sarif|github", "for a ticket (the default), a script, code scanning, or GitHub Actions", 0, 0},
+	{"format", "markdown|json|sarif|github", "for a ticket (the default), a script, code scanning, or GitHub Actions",
+     0, 0},
 	{"output", "FILE", "write it to this file", 'o', FL_OPTION_PATH},
 	{"case", "N", "report on case N, or on an exported file (default: the last case)", 0, FL_OPTION_PATH},
 	{0},

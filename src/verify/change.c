@@ -35,7 +35,8 @@ static fl_error *read_version(const char *folder, const char *name, struct file_
 
 static struct changed_file *add_file(const struct preparation *work, const char *path)
 {
-	FL_PUSH(work->change->files, (struct changed_file){.path = fl_strdup(fl_path_below(fl_checkout_top(work->checkout), path))});
+	FL_PUSH(work->change->files,
+	        (struct changed_file){.path = fl_strdup(fl_path_below(fl_checkout_top(work->checkout), path))});
 	return &work->change->files.items[work->change->files.count - 1];
 }
 
@@ -68,7 +69,8 @@ static fl_error *from_patch(const struct preparation *work, const char *path)
 	if (!fl_pattern_match(FL_PATTERN("(?m)^(?:@@ -\\d|diff --git )"), fl_buf_span(&saved), NULL, 0))
 		return fl_error_new(FL_EINPUT, "%s: this is not a unified diff; 'git diff' and 'diff -u' write one", path);
 	bool resaved = fl_pattern_match(FL_PATTERN("(?m)^@@ -.*\\r$"), fl_buf_span(&saved), NULL, 0);
-	for (fl_span rest = fl_buf_span(&saved), line; resaved ? fl_span_next_line(&rest, &line) : fl_span_next(&rest, '\n', &line);) {
+	for (fl_span rest = fl_buf_span(&saved), line;
+	     resaved ? fl_span_next_line(&rest, &line) : fl_span_next(&rest, '\n', &line);) {
 		fl_buf_add(&patch, line);
 		fl_buf_putc(&patch, '\n');
 	}
@@ -104,7 +106,8 @@ static fl_error *from_history(const struct preparation *work, const char *revisi
 	if (patch.size < whole.size && !(hunks && *hunks))
 		fl_task_note(work->task, "changes to test files stay as they are in every step");
 	struct patching how = {work->task, fl_checkout_top(work->checkout), fl_buf_span(&patch), "-p1", true};
-	return fl_error_wrap(record_patch(work, &how, !revision), "%s cannot be undone cleanly, so give the change with --patch",
+	return fl_error_wrap(record_patch(work, &how, !revision),
+	                     "%s cannot be undone cleanly, so give the change with --patch",
 	                     revision ? revision : "the uncommitted work");
 }
 
@@ -133,7 +136,8 @@ static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk 
 {
 	struct place_search *search = user;
 	if (search->result->places.count < PLACE_LIMIT)
-		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(hunk->old_start, 1)});
+		FL_PUSH(search->result->places,
+		        (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(hunk->old_start, 1)});
 	return 0;
 }
 
@@ -153,8 +157,8 @@ static void find_places(const struct preparation *work, fl_verification *result)
 	git_libgit2_shutdown();
 }
 
-fl_error *change_prepare(change *out, fl_verification *result, fl_task *task, fl_project *project, fl_checkout *checkout,
-                         const struct fl_verify_options *options)
+fl_error *change_prepare(change *out, fl_verification *result, fl_task *task, fl_project *project,
+                         fl_checkout *checkout, const struct fl_verify_options *options)
 {
 	struct preparation work = {out, task, project, checkout};
 	if (options->patch) {
@@ -165,8 +169,10 @@ fl_error *change_prepare(change *out, fl_verification *result, fl_task *task, fl
 		                           options->edited[1] ? " and others" : "");
 		FL_TRY(from_edits(&work, options->edited, options->were));
 	} else {
-		result->change = options->revert ? fl_format("undoing %s%s", options->hunks && *options->hunks ? "part of " : "", options->revert)
-		                                 : fl_strdup("the uncommitted changes");
+		result->change =
+			options->revert
+				? fl_format("undoing %s%s", options->hunks && *options->hunks ? "part of " : "", options->revert)
+				: fl_strdup("the uncommitted changes");
 		FL_TRY(from_history(&work, options->revert, options->hunks));
 	}
 	find_places(&work, result);

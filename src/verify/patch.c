@@ -36,12 +36,15 @@ static bool hunk_holds(const char *path, fl_span hunk, const char *place)
 {
 	fl_span named[3], range[3];
 	uint64_t line, first, count = 1;
-	if (!fl_pattern_match(FL_PATTERN("^(.+):(\\d+)$"), fl_span_of(place), named, 3) || !fl_span_to_u64(named[2], &line) ||
-	    !fl_pattern_match(FL_PATTERN("^@@ \\S+ \\+(\\d+)(?:,(\\d+))?"), hunk, range, 3) || !fl_span_to_u64(range[1], &first))
+	if (!fl_pattern_match(FL_PATTERN("^(.+):(\\d+)$"), fl_span_of(place), named, 3) ||
+	    !fl_span_to_u64(named[2], &line) ||
+	    !fl_pattern_match(FL_PATTERN("^@@ \\S+ \\+(\\d+)(?:,(\\d+))?"), hunk, range, 3) ||
+	    !fl_span_to_u64(range[1], &first))
 		return false;
 	fl_span_to_u64(range[2], &count);
 	FL_AUTO_FREE char *tail = fl_format("/%.*s", FL_SPAN_ARG(named[1]));
-	return (fl_span_is(named[1], path) || fl_span_ends(fl_span_of(path), tail)) && line >= first && line <= first + count;
+	return (fl_span_is(named[1], path) || fl_span_ends(fl_span_of(path), tail)) && line >= first &&
+	       line <= first + count;
 }
 
 static void select_in_file(fl_span file, const char *const *places, fl_strings *found, fl_buf *out)
@@ -70,7 +73,8 @@ fl_error *patch_select_hunks(fl_span patch, const char *const *places, fl_buf *o
 		select_in_file(file, places, &found, out);
 	for (; *places; places++) {
 		if (!fl_strings_has(&found, *places))
-			return fl_error_new(FL_EUSAGE, "the commit has no hunk at %s; give FILE:LINE as 'bisect --hunks' prints it", *places);
+			return fl_error_new(FL_EUSAGE, "the commit has no hunk at %s; give FILE:LINE as 'bisect --hunks' prints it",
+			                    *places);
 	}
 	return NULL;
 }

@@ -45,7 +45,10 @@ static void compare_with_first(experiment *work, const observation *seen)
 {
 	fl_verification *result = work->result;
 	FL_EACH (id, work->failure)
-		add_once(has(&seen->passed, *id) ? &result->fixed : has(&seen->failed, *id) ? &result->still_failing : &work->missing, *id);
+		add_once(has(&seen->passed, *id)   ? &result->fixed
+		         : has(&seen->failed, *id) ? &result->still_failing
+		                                   : &work->missing,
+		         *id);
 	FL_EACH (id, work->first.passed) {
 		if (!has(&seen->passed, id->data))
 			add_once(&result->broken, id->data);
@@ -85,7 +88,9 @@ static fl_error *run_step(experiment *work, enum fl_verify_step step)
 			compare_with_first(work, seen);
 		failures += shows_failure(work, seen, with_change);
 	}
-	work->result->results[step] = failures == 0 ? FL_STEP_PASSED : failures == trials ? FL_STEP_FAILED : FL_STEP_UNSTEADY;
+	work->result->results[step] = failures == 0        ? FL_STEP_PASSED
+	                              : failures == trials ? FL_STEP_FAILED
+	                                                   : FL_STEP_UNSTEADY;
 	return NULL;
 }
 
@@ -102,12 +107,16 @@ static bool concluded_with_change(const experiment *work)
 	if (work->missing.count && !result->broken.count)
 		return conclude(result, FL_INCONCLUSIVE, "with the change, a failing test did not run at all");
 	if (!result->fixed.count)
-		return conclude(result, FL_REFUTED, work->missing.count ? "with the change, the tests do not run" : "the failure stays with the change");
+		return conclude(result, FL_REFUTED,
+		                work->missing.count ? "with the change, the tests do not run"
+		                                    : "the failure stays with the change");
 	if (result->broken.count)
 		return conclude(result, FL_REFUTED, "the change breaks other tests");
 	if (result->still_failing.count)
-		return conclude(result, FL_INCONCLUSIVE, "the change mends only some tests; if the rest are another fault, name these with --test");
-	return work->command_fails && conclude(result, FL_INCONCLUSIVE, "with the change no test fails, but the command does");
+		return conclude(result, FL_INCONCLUSIVE,
+		                "the change mends only some tests; if the rest are another fault, name these with --test");
+	return work->command_fails &&
+	       conclude(result, FL_INCONCLUSIVE, "with the change no test fails, but the command does");
 }
 
 static bool concluded(const experiment *work, enum fl_verify_step step)
@@ -123,10 +132,12 @@ static bool concluded(const experiment *work, enum fl_verify_step step)
 	if (step == FL_STEP_WITH_CHANGE)
 		return concluded_with_change(work);
 	if (seen == FL_STEP_PASSED)
-		return conclude(result, FL_INCONCLUSIVE, step == FL_STEP_BEFORE ? "the failure does not reproduce"
-		                                                                : "the failure does not return without the change");
+		return conclude(result, FL_INCONCLUSIVE,
+		                step == FL_STEP_BEFORE ? "the failure does not reproduce"
+		                                       : "the failure does not return without the change");
 	return step == FL_STEP_REVERTED &&
-	       conclude(result, FL_CAUSALLY_SUPPORTED, "the failure goes with the change, nothing else breaks, and it returns without");
+	       conclude(result, FL_CAUSALLY_SUPPORTED,
+	                "the failure goes with the change, nothing else breaks, and it returns without");
 }
 
 fl_error *fl_verify(fl_verification **out, fl_task *task, fl_project *project, const struct fl_verify_options *options)
@@ -142,7 +153,8 @@ fl_error *fl_verify(fl_verification **out, fl_task *task, fl_project *project, c
 	FL_TRY(observer_start(&work.runner, fl_project_root(project), options->command));
 
 	FL_AUTO(fl_error) *error = NULL;
-	for (enum fl_verify_step step = 0; step < FL_STEP_COUNT && !(error = run_step(&work, step)) && !concluded(&work, step);)
+	for (enum fl_verify_step step = 0;
+	     step < FL_STEP_COUNT && !(error = run_step(&work, step)) && !concluded(&work, step);)
 		step++;
 	if (error && error->code != FL_ECANCELLED)
 		return FL_TAKE(error);

@@ -32,7 +32,9 @@ def main() -> None:
     size = (folder / "coverage.info").stat().st_size
     assert size >= SIZE
     wc = peer("wc")
-    ours = measure([FAULTLINE, "rank", "--root", ".", "--coverage", "coverage.info", "--results", "results.tap"], folder, runs=5)
+    ours = measure(
+        [FAULTLINE, "rank", "--root", ".", "--coverage", "coverage.info", "--results", "results.tap"], folder, runs=5
+    )
     if wc:
         theirs = measure([wc, "-l", "coverage.info"], folder, runs=5)
         report(f"import and rank {size / 1e6:.0f} MB of LCOV", ours.seconds, theirs.seconds, "wc -l", "s", 15)

@@ -86,7 +86,10 @@ def test_a_full_disk_is_reported_and_loses_nothing(faultline):
     faultline.run("note", "first")
     size = case_file(faultline).stat().st_size
     child = faultline.start(
-        "note", "x" * 100_000, stderr=subprocess.PIPE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        "note",
+        "x" * 100_000,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
     )
     assert b"the note was not saved" in child.communicate()[1] and child.returncode == 2
     assert notes(faultline) == ["first"]

@@ -60,7 +60,9 @@ def test_every_verb_has_examples_and_a_manual_with_all_its_options(faultline):
         page = ROOT / "man" / ("faultline.1" if verb == "open" else f"faultline-{verb}.1")
         text = page.read_text().replace("\\-", "-")
         options = set(faultline.run("--complete", verb, "--", status=1).stdout.split())
-        assert [option for option in (options if verb == "open" else options - common) if option not in text] == [], verb
+        assert [option for option in (options if verb == "open" else options - common) if option not in text] == [], (
+            verb
+        )
 
 
 def test_bash_completes(faultline):

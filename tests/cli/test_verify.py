@@ -82,12 +82,19 @@ def test_a_failure_that_does_not_reproduce_or_return_is_inconclusive(repo, tmp_p
     write_patch(repo, FIXED)
     assert outcome(repo, "--patch", "fix.diff", status=1, command=["true"])[0] == ["passed", None, None, "inconclusive"]
     once = ["sh", "-c", '! mkdir "$0"', tmp_path_factory.mktemp("flag") / "ran"]
-    assert outcome(repo, "--patch", "fix.diff", status=1, command=once)[0] == ["failed", "passed", "passed", "inconclusive"]
+    assert outcome(repo, "--patch", "fix.diff", status=1, command=once)[0] == [
+        "failed",
+        "passed",
+        "passed",
+        "inconclusive",
+    ]
 
 
 def test_any_command_outside_git(faultline):
     faultline.write({"answer": "41\n", "right": "42\n"})
-    patch = subprocess.run(["diff", "-u", "-L", "answer", "-L", "answer", "answer", "right"], cwd=faultline.folder, capture_output=True)
+    patch = subprocess.run(
+        ["diff", "-u", "-L", "answer", "-L", "answer", "answer", "right"], cwd=faultline.folder, capture_output=True
+    )
     faultline.write({"fix.diff": patch.stdout})
     assert outcome(faultline, "--patch", "fix.diff", command=["cmp", "answer", "right"])[0] == PROVEN
 

@@ -1,4 +1,5 @@
-/* Every format of coverage and results, beside companions that let matching and the matrix reader run; and the saved form. */
+/* Every format of coverage and results, beside companions that let matching and the matrix reader run; and the saved
+ * form. */
 #include "faultline/spectrum.h"
 #include "scratch.h"
 

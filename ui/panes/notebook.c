@@ -56,8 +56,10 @@ static void add_verification(struct view *view, const fl_verification *verificat
 {
 	static const enum role roles[] = {ROLE_VERDICT_QUARANTINED, ROLE_VERDICT_MISMATCH, ROLE_VERDICT_MATCH};
 	const struct fl_changed_place *place = verification->places.count ? verification->places.items : NULL;
-	add_answer(view, FL_VERIFICATION, (struct row){.role = roles[verification->status], .file = place ? place->file : NULL,
-	                                               .line = place ? place->line : 0});
+	add_answer(view, FL_VERIFICATION,
+	           (struct row){.role = roles[verification->status],
+	                        .file = place ? place->file : NULL,
+	                        .line = place ? place->line : 0});
 }
 
 static void add_checklist(struct view *view)
@@ -142,8 +144,10 @@ static void ask(struct view *view, const char *what, void (*entered)(struct view
 {
 	struct notebook_state *state = view->state;
 	const struct selection *selection = view_selection(view);
-	keep(&state->place, selection->file && selection->line ? fl_format("%s:%u", selection->file, selection->line) : NULL);
-	FL_AUTO_FREE char *label = fl_format("%s%s%s: ", what, state->place ? " at " : "", state->place ? state->place : "");
+	keep(&state->place,
+	     selection->file && selection->line ? fl_format("%s:%u", selection->file, selection->line) : NULL);
+	FL_AUTO_FREE char *label =
+		fl_format("%s%s%s: ", what, state->place ? " at " : "", state->place ? state->place : "");
 	ui_prompt(view, label, NULL, entered);
 }
 

@@ -13,7 +13,8 @@ static json_t *snapshot_json(const fl_environment *environment)
 	for (enum fl_fact_kind kind = 0; kind < FL_FACT_KIND_COUNT; kind++)
 		json_object_set_new(answer, fl_fact_kind_name(kind), json_object());
 	FL_EACH (fact, environment->facts)
-		json_object_set_new(json_object_get(answer, fl_fact_kind_name(fact->kind)), fact->name, fl_json_text(fact->here));
+		json_object_set_new(json_object_get(answer, fl_fact_kind_name(fact->kind)), fact->name,
+		                    fl_json_text(fact->here));
 	return answer;
 }
 
@@ -26,7 +27,8 @@ static json_t *save(const void *data)
 		                                       fl_json_text(fact->name), "here", fl_json_text(fact->here), "there",
 		                                       fl_json_text(fact->there), "matters", fact->matters));
 	return json_pack("{so so sI so}", "against", fl_json_text(environment->against), "conclusion",
-	                 fl_json_text(environment->conclusion), "runs", (json_int_t)environment->runs, "differences", facts);
+	                 fl_json_text(environment->conclusion), "runs", (json_int_t)environment->runs, "differences",
+	                 facts);
 }
 
 static json_t *to_json(const void *data)
@@ -48,7 +50,8 @@ static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project 
 		struct fl_fact fact = {fl_fact_kind_named(fl_span_of(fl_json_get_text(stored, "kind"))),
 		                       fl_arena_strdup(arena, fl_json_get_text(stored, "name")),
 		                       fl_arena_strdup(arena, fl_json_get_text(stored, "here")),
-		                       fl_arena_strdup(arena, fl_json_get_text(stored, "there")), fl_json_get_bool(stored, "matters")};
+		                       fl_arena_strdup(arena, fl_json_get_text(stored, "there")),
+		                       fl_json_get_bool(stored, "matters")};
 		if (fact.kind == FL_FACT_KIND_COUNT || !fact.name || (!fact.here && !environment->against))
 			return fl_error_new(FL_EINPUT, "it is damaged; take the snapshot again");
 		FL_PUSH(environment->facts, fact);

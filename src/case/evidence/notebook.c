@@ -20,8 +20,8 @@ static json_t *number_or_null(size_t number)
 
 static json_t *note_json(const struct fl_note *note)
 {
-	return json_pack("{ss so so so so so so so}", "kind", kind_names[note->kind], "text", fl_json_text(note->text), "file",
-	                 fl_json_text(note->file), "line", number_or_null(note->line), "hypothesis",
+	return json_pack("{ss so so so so so so so}", "kind", kind_names[note->kind], "text", fl_json_text(note->text),
+	                 "file", fl_json_text(note->file), "line", number_or_null(note->line), "hypothesis",
 	                 number_or_null(note->hypothesis), "prediction", fl_json_text(note->prediction), "verdict",
 	                 fl_json_text(note->verdict), "time", fl_json_text(note->time));
 }

@@ -14,16 +14,18 @@ static json_t *to_json(const void *data)
 	const fl_verification *verification = data;
 	json_t *answer = json_object(), *places = json_array();
 	for (enum fl_verify_step step = 0; step < FL_STEP_COUNT; step++)
-		json_object_set_new(answer, fl_verify_step_name(step), fl_json_text(fl_step_result_name(verification->results[step])));
+		json_object_set_new(answer, fl_verify_step_name(step),
+		                    fl_json_text(fl_step_result_name(verification->results[step])));
 	FL_EACH (place, verification->places)
-		json_array_append_new(places, json_pack("{so sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line));
-	json_object_update_new(answer, json_pack("{ss so so so so so so so}",
-		"status", fl_verify_status_name(verification->status), "reason", fl_json_text(verification->reason),
-		"change", fl_json_text(verification->change), "places", places,
-		"command", fl_json_texts(fl_strings_argv(&verification->command)),
-		"fixed", fl_json_texts(fl_strings_argv(&verification->fixed)),
-		"still_failing", fl_json_texts(fl_strings_argv(&verification->still_failing)),
-		"broken", fl_json_texts(fl_strings_argv(&verification->broken))));
+		json_array_append_new(places,
+		                      json_pack("{so sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line));
+	json_object_update_new(
+		answer, json_pack("{ss so so so so so so so}", "status", fl_verify_status_name(verification->status), "reason",
+	                      fl_json_text(verification->reason), "change", fl_json_text(verification->change), "places",
+	                      places, "command", fl_json_texts(fl_strings_argv(&verification->command)), "fixed",
+	                      fl_json_texts(fl_strings_argv(&verification->fixed)), "still_failing",
+	                      fl_json_texts(fl_strings_argv(&verification->still_failing)), "broken",
+	                      fl_json_texts(fl_strings_argv(&verification->broken))));
 	return answer;
 }
 
@@ -53,7 +55,9 @@ static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project 
 	for (size_t i = 0; i < json_array_size(places); i++) {
 		const char *file = fl_json_get_text(json_array_get(places, i), "file");
 		if (file)
-			FL_PUSH(verification->places, (struct fl_changed_place){fl_strdup(file), (uint32_t)fl_json_get_int(json_array_get(places, i), "line")});
+			FL_PUSH(verification->places,
+			        (struct fl_changed_place){fl_strdup(file),
+			                                  (uint32_t)fl_json_get_int(json_array_get(places, i), "line")});
 	}
 	fl_json_get_texts(saved, "command", &verification->command);
 	fl_json_get_texts(saved, "fixed", &verification->fixed);

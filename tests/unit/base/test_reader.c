@@ -18,7 +18,10 @@ static char *saved_with(fl_scratch *scratch, const char *filter)
 		fl_buf_printf(&text, "%s\n", line);
 	}
 	char *path = scratch_file(scratch, "saved", FL_SPAN(""));
-	assert_ok(fl_run_checked(NULL, &(struct fl_command){.argv = FL_ARGV("sh", "-c", filter), .input = fl_buf_span(&text), .output_path = path}, NULL));
+	assert_ok(fl_run_checked(
+		NULL,
+		&(struct fl_command){.argv = FL_ARGV("sh", "-c", filter), .input = fl_buf_span(&text), .output_path = path},
+		NULL));
 	return path;
 }
 
@@ -35,9 +38,21 @@ static size_t count_right_lines(fl_reader *reader)
 static void every_way_of_saving_reads_the_same(FL_UNUSED void **state)
 {
 	static const char *const filters[] = {
-		"cat", "gzip", "zstd", "xz -1", "bzip2", "printf '\\357\\273\\277'; cat", "sed 's/$/\\r/'", "tr '\\n' '\\r'",
-		"iconv -f utf-8 -t utf-16", "iconv -f utf-8 -t utf-16be", "iconv -f utf-8 -t utf-16le | gzip", "iconv -f utf-8 -t utf-32",
-		"split -l 9000 --filter=gzip", "split -l 9000 --filter=bzip2", "head -c -1",
+		"cat",
+		"gzip",
+		"zstd",
+		"xz -1",
+		"bzip2",
+		"printf '\\357\\273\\277'; cat",
+		"sed 's/$/\\r/'",
+		"tr '\\n' '\\r'",
+		"iconv -f utf-8 -t utf-16",
+		"iconv -f utf-8 -t utf-16be",
+		"iconv -f utf-8 -t utf-16le | gzip",
+		"iconv -f utf-8 -t utf-32",
+		"split -l 9000 --filter=gzip",
+		"split -l 9000 --filter=bzip2",
+		"head -c -1",
 	};
 	for (size_t i = 0; i < FL_COUNT(filters); i++) {
 		FL_SCOPED(fl_scratch) scratch = {0};

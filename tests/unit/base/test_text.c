@@ -6,7 +6,8 @@ static void numbers_must_be_whole_and_in_range(FL_UNUSED void **state)
 	uint64_t u = 7;
 	int64_t i;
 	double seconds;
-	assert_false(fl_span_to_u64(FL_SPAN("18446744073709551616"), &u) || fl_span_to_u64(FL_SPAN("1 "), &u) || fl_span_to_u64(FL_SPAN(""), &u));
+	assert_false(fl_span_to_u64(FL_SPAN("18446744073709551616"), &u) || fl_span_to_u64(FL_SPAN("1 "), &u) ||
+	             fl_span_to_u64(FL_SPAN(""), &u));
 	assert_int_equal(u, 7);
 	assert_true(fl_span_to_i64(FL_SPAN("-9223372036854775808"), &i) && i == INT64_MIN);
 	assert_false(fl_span_to_i64(FL_SPAN("9223372036854775808"), &i));
@@ -37,7 +38,8 @@ static void joined_words_split_back(FL_UNUSED void **state)
 
 static void paths_are_cleaned(FL_UNUSED void **state)
 {
-	static const char *const cases[][2] = {{"a//b/./c/", "a/b/c"}, {"/a/../../b", "/b"}, {"../a/../../b", "../../b"}, {"a/..", "."}, {"/", "/"}};
+	static const char *const cases[][2] = {
+		{"a//b/./c/", "a/b/c"}, {"/a/../../b", "/b"}, {"../a/../../b", "../../b"}, {"a/..", "."}, {"/", "/"}};
 	for (size_t i = 0; i < FL_COUNT(cases); i++) {
 		FL_AUTO_FREE char *clean = fl_path_clean(cases[i][0]);
 		assert_string_equal(clean, cases[i][1]);
@@ -59,7 +61,8 @@ static void names_keep_their_numbers_as_the_table_grows(FL_UNUSED void **state)
 
 static void digests_are_those_of_the_standard(FL_UNUSED void **state)
 {
-	assert_string_equal(fl_digest_of(FL_SPAN("abc")).hex, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+	assert_string_equal(fl_digest_of(FL_SPAN("abc")).hex,
+	                    "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 	assert_string_equal(fl_digest_of(FL_SPAN("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq")).hex,
 	                    "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
 }
@@ -88,7 +91,8 @@ static void secrets_are_masked_and_code_is_not(FL_UNUSED void **state)
 		{"password: hunter", "password: [masked]"},
 		{"/x?token=abc&page=2", "/x?token=[masked]&page=2"},
 		{"deploy --token abc -v", "deploy --token [masked] -v"},
-		{"-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY-----", "-----BEGIN PRIVATE KEY-----[masked]-----END PRIVATE KEY-----"},
+		{"-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY-----",
+	     "-----BEGIN PRIVATE KEY-----[masked]-----END PRIVATE KEY-----"},
 		{"token = next(tokens)", "token = next(tokens)"},
 		{"if token == other:", "if token == other:"},
 		{"unexpected token: while", "unexpected token: while"},

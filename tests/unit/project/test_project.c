@@ -4,8 +4,9 @@
 
 static void foreign_paths_find_their_files(FL_UNUSED void **state)
 {
-	static const char *const files[] = {"shop/tax.py", "build/lib/shop/tax.py", "a/util.py", "b/util.py", "main.py",
-	                                    "src/main/java/org/acme/Tax.java", "my app/x.js", "node_modules/p/y.js"};
+	static const char *const files[] = {
+		"shop/tax.py", "build/lib/shop/tax.py",           "a/util.py",   "b/util.py",
+		"main.py",     "src/main/java/org/acme/Tax.java", "my app/x.js", "node_modules/p/y.js"};
 	static const char *const cases[][2] = {
 		{"/srv/app/shop/tax.py", "shop/tax.py"},
 		{"C:\\work\\shop\\tax.py", "shop/tax.py"},
@@ -32,12 +33,14 @@ static void foreign_paths_find_their_files(FL_UNUSED void **state)
 static void settings_override_spelling(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_scratch) scratch = {0};
-	free(scratch_file(&scratch, "faultline.ini", FL_SPAN("[project]\napp = vendor/ours\nlibrary = gen/, lib/x\ntests = qa/\n")));
+	free(scratch_file(&scratch, "faultline.ini",
+	                  FL_SPAN("[project]\napp = vendor/ours\nlibrary = gen/, lib/x\ntests = qa/\n")));
 	FL_AUTO(fl_project) *project = NULL;
 	assert_ok(fl_project_open(&project, scratch.path));
 	assert_true(fl_project_is_library(project, "vendor/theirs/a.go") && fl_project_is_library(project, "lib/x/a.c"));
 	assert_false(fl_project_is_library(project, "vendor/ours/a.go") || fl_project_is_library(project, "lib/y.c"));
-	assert_true(fl_project_is_test(project, "qa/a.py") && fl_path_is_test("a/b_test.go") && fl_path_is_test("src/a.spec.ts"));
+	assert_true(fl_project_is_test(project, "qa/a.py") && fl_path_is_test("a/b_test.go") &&
+	            fl_path_is_test("src/a.spec.ts"));
 	assert_false(fl_path_is_test("src/contest.py") || fl_path_is_test("latest/a.js") || fl_path_is_test("Latest.java"));
 }
 

@@ -9,8 +9,10 @@
 static void streams_status_and_environment_arrive(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_outcome) outcome = {0};
-	struct fl_command command = {.argv = SHELL("cat; echo \"$A${HOME-unset}$PWD\" >&2; exit 3"), .folder = "/",
-	                             .env = FL_ARGV("A=0", "A=1", "HOME"), .input = FL_SPAN("in")};
+	struct fl_command command = {.argv = SHELL("cat; echo \"$A${HOME-unset}$PWD\" >&2; exit 3"),
+	                             .folder = "/",
+	                             .env = FL_ARGV("A=0", "A=1", "HOME"),
+	                             .input = FL_SPAN("in")};
 	assert_ok(fl_run(NULL, &command, &outcome));
 	assert_int_equal(outcome.status, 3);
 	assert_string_equal(outcome.output.data, "in");
@@ -47,7 +49,9 @@ static void a_cancel_ends_the_whole_group(FL_UNUSED void **state)
 	assert_ok(fl_run_checked(NULL, &(struct fl_command){.argv = FL_ARGV("mkfifo", fifo)}, NULL));
 	assert_ok(fl_reader_open(&reader, NULL, fifo));
 	struct fl_command command = {.argv = SHELL("(trap '' TERM; exec 3>fifo; echo up; sleep 30; echo alive >&3) & wait"),
-	                             .folder = scratch.path, .on_output = cancel_at_output, .user = task};
+	                             .folder = scratch.path,
+	                             .on_output = cancel_at_output,
+	                             .user = task};
 	assert_error(fl_run(task, &command, &outcome), "cancelled");
 	assert_string_equal(outcome.output.data, "up\n");
 	assert_int_equal(fl_reader_peek(reader).size, 0);

@@ -31,7 +31,8 @@ static void counts_survive_saving(FL_UNUSED void **state)
 		uint32_t counts[4] = {0};
 		for (size_t t = 0; t < TESTS; t++) {
 			counts[t % 4] += ran[t][number];
-			assert_int_equal(fl_test_ran(&loaded->tests.items[t], (uint32_t)(line - loaded->lines.items)), ran[t][number]);
+			assert_int_equal(fl_test_ran(&loaded->tests.items[t], (uint32_t)(line - loaded->lines.items)),
+			                 ran[t][number]);
 		}
 		assert_int_equal(line->ef, counts[FL_TEST_FAILED]);
 		assert_int_equal(line->ep, counts[FL_TEST_PASSED]);

@@ -1,0 +1,39 @@
+# Installing and packaging. The top Makefile includes this.
+
+.PHONY: install uninstall dist deb
+
+PREFIX ?= /usr/local
+MANUALS = $(wildcard man/*.[1-9])
+# Each is SOURCE:PLACE, with the place under PREFIX.
+INSTALLED_DATA = $(foreach page,$(MANUALS),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	src/packaging/completions/faultline.bash:share/bash-completion/completions/faultline \
+	src/packaging/completions/faultline.zsh:share/zsh/site-functions/_faultline \
+	src/packaging/completions/faultline.fish:share/fish/vendor_completions.d/faultline.fish \
+	README.md:share/doc/faultline/README.md LICENSE:share/doc/faultline/copyright
+RELEASE = faultline-$(VERSION)
+
+define install_under
+	install -d "$(1)/bin"
+	install -m 755 $(BUILD)/faultline "$(1)/bin/faultline"
+	@for pair in $(INSTALLED_DATA); do \
+		place="$(1)/$${pair#*:}"; \
+		install -d "$${place%/*}" && install -m 644 "$${pair%:*}" "$$place" || exit; \
+	done
+endef
+
+install: $(BUILD)/faultline
+	$(call install_under,$(DESTDIR)$(PREFIX))
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/faultline"
+	@for pair in $(INSTALLED_DATA); do rm -f "$(DESTDIR)$(PREFIX)/$${pair#*:}"; done
+	@rmdir "$(DESTDIR)$(PREFIX)/share/doc/faultline" 2>/dev/null || true
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=$(RELEASE)/ -o $(BUILD)/$(RELEASE).tar.gz HEAD
+
+deb: $(BUILD)/faultline
+	@rm -rf $(BUILD)/deb
+	$(call install_under,$(BUILD)/deb/debian/faultline/usr)
+	@sh src/packaging/deb.sh $(BUILD)/deb $(VERSION)
