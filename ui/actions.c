@@ -132,8 +132,13 @@ static void other_view(struct view *view)
 void act_open(struct view *view)
 {
 	struct workbench *bench = bench_of(view);
-	if (!slot_count(slot_of(view)) || (view->ops->open_row && view->ops->open_row(view, view->cursor)))
+	size_t before = view->ops->row_count(view);
+	if (!slot_count(slot_of(view)))
 		return;
+	if (view->ops->open_row && view->ops->open_row(view, view->cursor)) {
+		slot_of(view)->unfolded = FL_MAX(view->ops->row_count(view), before) - before;
+		return;
+	}
 	FL_SCOPED(kept_selection) chosen = selection_of(slot_of(view));
 	if (view->ops->pane == PANE_SOURCE)
 		act_edit(view);
@@ -264,7 +269,6 @@ static void messages(struct view *view)
 	for (size_t i = 0; i < bench->messages.log.count; i++)
 		fl_buf_printf(&text, "%s\n", bench->messages.log.items[i]);
 	pager_open_text(bench, "Messages", fl_buf_span(&text));
-	view_move(&bench->pager.view, SIZE_MAX);
 	slot_go(&bench->pager, SIZE_MAX);
 }
 

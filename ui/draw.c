@@ -90,22 +90,34 @@ static int row_height(const struct slot *slot, size_t position, struct rect area
 {
 	FL_SCOPED(ui_line) line = {0};
 	slot->view.ops->format_row(&slot->view, slot_row(slot, position), &line);
-	return paint_line(&line, without_mark(area), (struct brush){.wrapped = true});
+	return paint_line(&line, without_mark(area), (struct brush){.wrapped = slot->wrapped});
 }
 
-/* Wrapped rows take several lines each, so the top may have to come nearer the cursor, or can go further back. */
-static void fit_wrapped(struct slot *slot, struct rect area)
+/* The earliest top, from `earliest` on, that has the whole of the row at `last` in sight. */
+static size_t top_showing(const struct slot *slot, size_t last, size_t earliest, struct rect area)
 {
-	size_t top = slot_position(slot);
+	size_t top = last;
 	int used = row_height(slot, top, area);
-	while (top > slot->top && (used += row_height(slot, top - 1, area)) <= area.height)
+	while (top > earliest && (used += row_height(slot, top - 1, area)) <= area.height)
 		top--;
-	slot->top = top;
+	return top;
+}
+
+static void scroll_into_sight(struct slot *slot, struct rect area)
+{
+	size_t count = slot_count(slot);
+	slot_fit(slot, area.height);
+	if (count && slot->cursorless) {
+		slot->end_top = top_showing(slot, count - 1, 0, area);
+		slot->top = FL_MIN(slot_position(slot), slot->end_top);
+	} else if (count && slot->wrapped) {
+		slot->top = top_showing(slot, slot_position(slot), slot->top, area);
+	}
 }
 
 static int draw_row(struct workbench *bench, struct slot *slot, size_t position, struct rect area)
 {
-	bool at_cursor = position == slot_position(slot);
+	bool at_cursor = position == slot_position(slot) && !slot->cursorless;
 	struct brush brush = {
 		.palette = &bench->palette,
 		.selected = at_cursor && (slot == focused_slot(bench) || slot->view.ops->pane == PANE_SOURCE),
@@ -128,9 +140,7 @@ static void draw_rows(struct workbench *bench, struct slot *slot, struct rect ar
 	size_t count = slot_count(slot);
 	if (!count && slot->filter.text)
 		paint_text(&bench->palette, ROLE_DIM, "No row matches the filter.", without_mark(area));
-	slot_fit(slot, area.height);
-	if (slot->wrapped && count)
-		fit_wrapped(slot, area);
+	scroll_into_sight(slot, area);
 	slot->drawn_y = area.y;
 	for (size_t position = slot->top; position < count && (int)slot->drawn.count < area.height; position++) {
 		for (int taken = draw_row(bench, slot, position, from_row(area, (int)slot->drawn.count)); taken > 0; taken--)

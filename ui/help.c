@@ -2,6 +2,7 @@
 #include "frame.h"
 
 #define KEY_COLUMN 15
+#define HELP_WIDTH 54
 #define COLUMN_GAP 2
 
 /* Adds the keys of a binding and of those after it that share its line, as many as fit. Returns the next. */
@@ -31,6 +32,8 @@ static void add_section(const struct workbench *bench, const struct view_ops *ow
 {
 	if (owner && !owner->actions)
 		return;
+	if (out->count)
+		lines_add(out);
 	ui_line *heading = lines_add(out);
 	line_puts(heading, ROLE_TITLE, owner ? pane_name(owner->pane) : "Everywhere");
 	if (owner && (owner->title || owner->pane == PANE_CHECKPOINTS))
@@ -52,8 +55,9 @@ static void add_section(const struct workbench *bench, const struct view_ops *ow
 /* What `o` turns a pane through, with how to fill each. */
 static void add_other_views(const struct workbench *bench, ui_lines *out)
 {
-	lines_add(out);
-	line_printf(lines_add(out), ROLE_TITLE, "Further views (%s)", KEY_FOR(bench, "other-view"));
+	if (out->count)
+		lines_add(out);
+	line_printf(lines_add(out), ROLE_TITLE, "Further views, which %s turns to once they are filled", KEY_FOR(bench, "other-view"));
 	for (size_t i = 1; view_at(i); i++) {
 		const struct view_ops *ops = view_at(i);
 		if (ops->pane != view_at(i - 1)->pane)
@@ -61,7 +65,7 @@ static void add_other_views(const struct workbench *bench, ui_lines *out)
 		ui_line *line = lines_add(out);
 		line_printf(line, ROLE_KEY, "%u %s", ops->pane + 1, ops->name);
 		line_pad(line, KEY_COLUMN);
-		line_puts(line, ROLE_TEXT, ops->when_empty);
+		line_cell(line, ROLE_TEXT, ops->when_empty, HELP_WIDTH, FIT_LEFT);
 	}
 }
 
@@ -82,6 +86,7 @@ static void fill(struct workbench *bench, int width, ui_lines *out)
 	add_section(bench, NULL, &general);
 	add_section(bench, focused, &own);
 	size_t focused_lines = own.count;
+	add_other_views(bench, &own);
 	for (size_t i = 0; view_at(i); i++) {
 		if (view_at(i) != focused)
 			add_section(bench, view_at(i), &own);
@@ -98,12 +103,13 @@ static void fill(struct workbench *bench, int width, ui_lines *out)
 	} else {
 		for (size_t i = 0; i < focused_lines; i++)
 			line_append(lines_add(out), &own.items[i]);
+		if (focused_lines)
+			lines_add(out);
 		FL_EACH (line, general)
 			line_append(lines_add(out), line);
 		for (size_t i = focused_lines; i < own.count; i++)
 			line_append(lines_add(out), &own.items[i]);
 	}
-	add_other_views(bench, out);
 }
 
 void act_help(struct view *view)

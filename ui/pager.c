@@ -28,6 +28,9 @@ static void format_row(const struct view *view, size_t row, ui_line *out)
 
 static void remark(const struct view *view, ui_line *out)
 {
+	const struct slot *slot = slot_of(view);
+	if (slot->top < slot->end_top)
+		line_printf(out, ROLE_DIM, "%s shows more, ", UI_KEY(view, "page-down"));
 	line_printf(out, ROLE_DIM, "%s closes", UI_KEY(view, "back"));
 }
 
@@ -52,7 +55,7 @@ void pager_open(struct workbench *bench, const char *title,
 	slot_release(&bench->pager);
 	slot_init(&bench->pager, bench, &pager_view);
 	*(struct pager *)bench->pager.view.state = (struct pager){.title = fl_strdup(title), .fill = fill};
-	bench->paging = true;
+	bench->paging = bench->pager.cursorless = true;
 }
 
 void pager_open_text(struct workbench *bench, const char *title, fl_span text)

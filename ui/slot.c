@@ -115,7 +115,7 @@ void slot_go(struct slot *slot, size_t position)
 
 void slot_step(struct slot *slot, ptrdiff_t rows)
 {
-	slot_go(slot, offset_within(slot_position(slot), rows, SIZE_MAX));
+	slot_go(slot, offset_within(slot->cursorless && rows < 0 ? FL_MIN(slot->end_top, slot_position(slot)) : slot_position(slot), rows, SIZE_MAX));
 }
 
 void slot_scroll(struct slot *slot, ptrdiff_t rows)
@@ -132,10 +132,11 @@ void slot_fit(struct slot *slot, int page)
 	size_t position = slot_position(slot);
 	ptrdiff_t margin = slot->clicked ? 0 : FL_MIN(SCROLL_MARGIN, (slot->page - 1) / 3);
 	size_t highest = offset_within(position, -margin, SIZE_MAX);
-	size_t lowest = offset_within(position + 1 + (size_t)margin, -slot->page, SIZE_MAX);
+	size_t lowest = offset_within(position + 1 + FL_MAX((size_t)margin, slot->unfolded), -slot->page, SIZE_MAX);
 	if (slot->centre && (slot->top > highest || slot->top < lowest))
 		slot->top = offset_within(position, -(slot->page / 2), SIZE_MAX);
 	slot->centre = false;
+	slot->unfolded = 0;
 	slot->top = FL_MIN(FL_MAX(slot->top, lowest), highest);
 	if (!slot->wrapped)
 		slot->top = FL_MIN(slot->top, count > rows ? count - rows : 0);

@@ -14,7 +14,7 @@ static bool paint_upwards(struct workbench *bench, const ui_lines *lines, struct
 	FL_EACH (line, *lines)
 		rows += paint_line(line, (struct rect){0, 0, status.width, limit + 1}, brush);
 	struct rect area = {0, status.y + 1 - FL_MIN(rows, limit), status.width, FL_MIN(rows, limit)};
-	if (rows > 1 && area.y > 0)
+	if (area.height > 1 && area.y > 0)
 		paint_fill(&bench->palette, ROLE_BORDER, glyph(GLYPH_RULE), (struct rect){0, area.y - 1, area.width, 1});
 	brush.palette = &bench->palette;
 	FL_EACH (line, *lines) {
@@ -60,44 +60,61 @@ static void draw_field(struct workbench *bench, struct rect area)
 	move(area.y, column - shift);
 }
 
-static void add_progress(struct workbench *bench, struct job *job, ui_line *out)
+/* How to cancel matters more than the end of what is being done. */
+static void add_progress(struct workbench *bench, struct job *job, int width, ui_line *out)
 {
+	if (fl_task_cancelled(job->task)) {
+		line_puts(out, ROLE_STATUS, "Cancelling.");
+		return;
+	}
 	FL_SCOPED(fl_buf) doing = {0};
 	job_describe(job, &doing);
-	if (fl_task_cancelled(job->task))
-		line_puts(out, ROLE_STATUS, "Cancelling.");
-	else
-		line_printf(out, ROLE_STATUS, "%s. %s cancels.", fl_buf_str(&doing), KEY_FOR(bench, "cancel"));
+	FL_AUTO_FREE char *hint = fl_format(". %s cancels.", KEY_FOR(bench, "cancel"));
+	int room = FL_MAX(width - (int)strlen(hint), width / 2);
+	line_cell(out, ROLE_STATUS, doing.data, FL_MIN(text_width(fl_buf_span(&doing)), room), FIT_LEFT);
+	line_puts(out, ROLE_STATUS, hint);
 }
 
-/* A note shares one line with progress, and `m` has the rest of it. An error gets the lines that it needs. */
+/* Points to the list of messages, over the end of the status line. */
+static void draw_more(struct workbench *bench, struct rect area, bool cut)
+{
+	FL_SCOPED(ui_line) more = {0};
+	line_puts(&more, ROLE_STATUS, cut ? glyph(GLYPH_ELLIPSIS) : "");
+	line_printf(&more, ROLE_KEY, " %s", KEY_FOR(bench, "messages"));
+	if (bench->messages.recent > 1)
+		line_printf(&more, ROLE_DIM, " all %zu notes ", bench->messages.recent);
+	else
+		line_puts(&more, ROLE_DIM, " more ");
+	draw_right_aligned(bench, &more, area);
+}
+
+static void draw_error(struct workbench *bench, struct rect area)
+{
+	FL_SCOPED(ui_lines) lines = {0};
+	for (fl_span rest = fl_span_of(bench->messages.shown), text; fl_span_next_line(&rest, &text);)
+		line_add(add_indented(&lines), ROLE_LEVEL_ERROR, text);
+	if (!paint_upwards(bench, &lines, area, MESSAGE_ROWS))
+		draw_more(bench, area, true);
+}
+
+/* A note shares one line with progress. The answer to a key has the line to itself. */
 static void draw_message(struct workbench *bench, struct rect area)
 {
 	const struct messages *messages = &bench->messages;
-	bool failed = messages->role == ROLE_LEVEL_ERROR;
 	struct job *job = jobs_current(&bench->jobs);
 	FL_SCOPED(ui_lines) lines = {0};
 	ui_line *line = add_indented(&lines);
-	if (job && !failed && (!messages->shown || messages->recent)) {
-		add_progress(bench, job, line);
-		line_puts(line, ROLE_TEXT, "  ");
+	if (job && (!messages->shown || messages->recent))
+		add_progress(bench, job, area.width - 1, line);
+	line_printf(line, ROLE_STATUS, "%s%s", line->text.size > 1 ? "  " : "", messages->shown ? messages->shown : "");
+	if (messages->shown && !messages->recent) {
+		paint_upwards(bench, &lines, area, bench->layout.key_bar.height ? MESSAGE_ROWS : 1);
+		return;
 	}
-	fl_span rest = fl_span_of(messages->shown);
-	if (failed) {
-		for (fl_span text; fl_span_next_line(&rest, &text); line = rest.size ? add_indented(&lines) : line)
-			line_add(line, messages->role, text);
-	} else {
-		line_add(line, messages->role, rest);
-	}
-	bool whole = paint_upwards(bench, &lines, area, failed ? MESSAGE_ROWS : 1);
-	if (!failed && !whole)
-		paint_line(line, area, (struct brush){.palette = &bench->palette});
-	if (messages->recent > 1 || (messages->recent && !whole)) {
-		FL_SCOPED(ui_line) more = {0};
-		line_printf(&more, ROLE_KEY, "%s %s", whole ? "" : glyph(GLYPH_ELLIPSIS), KEY_FOR(bench, "messages"));
-		line_printf(&more, ROLE_DIM, messages->recent > 1 ? " all %zu notes " : " more ", messages->recent);
-		draw_right_aligned(bench, &more, area);
-	}
+	paint_line(line, area, (struct brush){.palette = &bench->palette});
+	bool cut = line_width(line) > area.width;
+	if (messages->recent > 1 || (messages->recent && cut))
+		draw_more(bench, area, cut);
 }
 
 void draw_status(struct workbench *bench)
@@ -108,6 +125,8 @@ void draw_status(struct workbench *bench)
 		draw_question(bench, area);
 	else if (prompt->entered)
 		draw_field(bench, area);
+	else if (bench->layout.status.height && bench->messages.role == ROLE_LEVEL_ERROR)
+		draw_error(bench, area);
 	else if (bench->layout.status.height)
 		draw_message(bench, area);
 	curs_set(prompt->entered ? 1 : 0);

@@ -4,8 +4,8 @@
 static void release(struct view *view)
 {
 	struct suspects *suspects = view->state;
-	free(suspects->order.rows.items);
-	free(suspects->by_line.rows.items);
+	fl_rank_view_free(&suspects->order);
+	fl_rank_view_free(&suspects->by_line);
 	free(suspects->rows.items);
 	free(suspects->unfolded.items);
 }
@@ -72,8 +72,8 @@ static void list_rows(struct suspects *suspects)
 
 static void sort_rows(struct suspects *suspects)
 {
-	free(suspects->order.rows.items);
-	free(suspects->by_line.rows.items);
+	fl_rank_view_free(&suspects->order);
+	fl_rank_view_free(&suspects->by_line);
 	suspects->order = suspects->by_line = (fl_rank_view){0};
 	suspects->marked = NULL;
 	if (suspects->ranking) {

@@ -4,15 +4,6 @@
 #include "../pane.h"
 #include "faultline/rank.h"
 
-#pragma weak fl_rank_view_heat
-#pragma weak fl_ranking_find
-#pragma weak fl_formula_name
-#pragma weak fl_ranking_view
-#pragma weak fl_tests_of_lines
-#pragma weak fl_test_assertion
-#pragma weak fl_rank_view_place
-#pragma weak fl_grouping_name
-
 enum suspect_row_kind {
 	SUSPECT_ROW,   /* a line, a block of tied lines, a function or a file */
 	MEMBER_ROW,    /* the rest are unfolded below one: a line of its block, */

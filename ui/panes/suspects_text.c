@@ -3,8 +3,9 @@
 
 #include "suspects.h"
 
-/* Narrower than this, the counts are dropped. */
+/* Narrower than these, the counts are dropped, and then the score. */
 #define COUNTS_WIDTH 40
+#define SCORE_WIDTH 28
 #define HEADER_HEIGHT 6
 
 void suspects_add_heat(const struct view *view, const char *file, uint32_t line, ui_line *out)
@@ -38,11 +39,11 @@ static int pass_width(const fl_ranking *ranking)
 static void add_score(double score, ui_line *out)
 {
 	if (isinf(score))
-		line_puts(out, ROLE_TEXT, "  inf");
+		line_puts(out, ROLE_TEXT, "   inf");
 	else if (score >= 99999)
-		line_printf(out, ROLE_TEXT, "%5.0e", score);
+		line_printf(out, ROLE_TEXT, "%6.0e", score);
 	else
-		line_printf(out, ROLE_TEXT, "%5.*f", (score < 100) + (score < 1000), score);
+		line_printf(out, ROLE_TEXT, "%6.*f", (score < 100) + (score < 1000), score);
 }
 
 static bool is_marked(const struct view *view, const struct fl_rank_row *row, size_t count)
@@ -78,13 +79,13 @@ static void format_suspect(const struct view *view, size_t rank, ui_line *out)
 	const fl_ranking *ranking = suspects->ranking;
 	const struct fl_rank_row *row = &suspects->order.rows.items[rank];
 	suspects_add_heat(view, row->suspect->file, row->suspect->line, out);
-	line_puts(out, ROLE_TEXT, " ");
-	add_score(row->score, out);
+	if (view->width >= SCORE_WIDTH)
+		add_score(row->score, out);
 	if (shows_counts(view)) {
 		FL_AUTO_FREE char *failing = fl_format("%u/%zu", row->suspect->ef, ranking->counted);
 		line_printf(out, ROLE_TEXT, " %*s %*u", fail_width(ranking), failing, pass_width(ranking), row->suspect->ep);
 	}
-	line_puts(out, ROLE_TEXT, "  ");
+	line_puts(out, ROLE_TEXT, view->width >= SCORE_WIDTH ? "  " : " ");
 	line_start_body(out);
 	FL_SCOPED(fl_buf) place = {0};
 	fl_rank_view_place(&suspects->order, rank, &place);
@@ -152,7 +153,7 @@ void suspects_header(const struct view *view, ui_lines *out)
 		line_printf(lines_add(out), ROLE_LEVEL_WARN, "%zu causes, it seems: %s ranks by one test",
 		            ranking->groups.count, UI_KEY(view, "one-test"));
 	}
-	if (view->height < HEADER_HEIGHT)
+	if (view->height < HEADER_HEIGHT || view->width < SCORE_WIDTH)
 		return;
 	ui_line *line = lines_add(out);
 	line_puts(line, ROLE_DIM, "  score");
