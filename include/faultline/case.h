@@ -26,13 +26,15 @@ enum fl_kind {
 #define FL_KIND_BIT(kind) (1U << (kind))
 #define FL_ALL_KINDS (FL_KIND_BIT(FL_KIND_COUNT) - 1)
 
-/* What the case needs to know of one kind; each is defined in src/case/evidence/. Only `clues` may be NULL. */
+/* What the case needs to know of one kind; each is defined in src/case/evidence/. `share` and `clues` may be NULL. */
 struct fl_evidence_type {
 	const char *name;  /* its key in the case file and the JSON report: never change it */
 	const char *title; /* its heading in a report */
 	void (*free)(void *data);
 	/* The stored form. Whatever a release has saved must load in every later one. */
 	json_t *(*save)(const void *data);
+	/* The same for an export, where that must also hold files that `save` only names. */
+	json_t *(*share)(const void *data);
 	/* `saved` may be damaged or from a stranger: check it. Runs no command; may read files and take long. */
 	fl_error *(*load)(void **out, fl_task *task, fl_project *project, const json_t *saved);
 	/* The answer as --json prints it. */

@@ -4,19 +4,6 @@
 /* Of the files that one piece's clues name, this many are watched. */
 enum { WATCHED_FILE_LIMIT = 200 };
 
-#pragma weak fl_traces_evidence
-#pragma weak fl_timeline_evidence
-#pragma weak fl_test_run_evidence
-#pragma weak fl_ranking_evidence
-#pragma weak fl_stages_evidence
-#pragma weak fl_bisection_evidence
-#pragma weak fl_reduction_evidence
-#pragma weak fl_diagnosis_evidence
-#pragma weak fl_slice_evidence
-#pragma weak fl_verification_evidence
-#pragma weak fl_environment_evidence
-#pragma weak fl_notebook_evidence
-
 const struct fl_evidence_type *fl_evidence_type_of(enum fl_kind kind)
 {
 	static const struct fl_evidence_type *const types[FL_KIND_COUNT] = {

@@ -7,7 +7,7 @@
 
 static const char *name_of(enum fl_kind kind)
 {
-	return fl_evidence_type_of(kind) ? fl_evidence_type_of(kind)->name : "";
+	return fl_evidence_type_of(kind)->name;
 }
 
 static void attach(fl_case *c, store *file)
@@ -35,28 +35,29 @@ static fl_error *write_headline(fl_case *c, store *file)
 	return store_write(file, "headline", fl_json_span(fl_buf_span(&headline)));
 }
 
-static fl_error *write_evidence(fl_case *c, store *file, enum fl_kind kind)
+static fl_error *write_evidence(fl_case *c, store *file, enum fl_kind kind, bool to_share)
 {
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
 	if (!evidence)
 		return store_write(file, name_of(kind), NULL);
-	json_t *document =
-		json_pack("{so sO?}", "data", fl_evidence_type_of(kind)->save(evidence->data), "sources", evidence->sources);
+	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
+	json_t *data = (to_share && type->share ? type->share : type->save)(evidence->data);
+	json_t *document = json_pack("{so sO?}", "data", data, "sources", evidence->sources);
 	if (!document)
 		return fl_error_new(FL_ESYSTEM, "cannot encode the %s", name_of(kind));
 	return store_write(file, name_of(kind), document);
 }
 
-static fl_error *write_all(fl_case *c, store *file)
+static fl_error *write_all(fl_case *c, store *file, bool to_share)
 {
 	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
-		FL_TRY(write_evidence(c, file, kind));
+		FL_TRY(write_evidence(c, file, kind, to_share));
 	FL_TRY(write_commands(c, file));
 	return write_headline(c, file);
 }
 
 /* Makes the file at `path` a copy of `original`, or without one, of what the case holds. */
-static fl_error *fill(fl_case *c, store *original, const char *path, store **out)
+static fl_error *fill(fl_case *c, store *original, const char *path, bool to_share, store **out)
 {
 	if (original)
 		FL_TRY(store_copy(original, path));
@@ -64,7 +65,7 @@ static fl_error *fill(fl_case *c, store *original, const char *path, store **out
 	FL_TRY(store_open(&file, path, false));
 	if (!original) {
 		FL_TRY(store_begin(file));
-		FL_TRY(store_end(file, write_all(c, file)));
+		FL_TRY(store_end(file, write_all(c, file, to_share)));
 	}
 	*out = FL_TAKE(file);
 	return NULL;
@@ -75,7 +76,7 @@ static fl_error *move_to_new_file(fl_case *c, store *original)
 	FL_AUTO_FREE char *path = NULL;
 	FL_TRY(cases_claim(c->project, &path));
 	store *file = NULL;
-	fl_error *error = fill(c, original, path, &file);
+	fl_error *error = fill(c, original, path, false, &file);
 	if (error) {
 		fl_tree_remove(path);
 		return error;
@@ -90,7 +91,7 @@ static fl_error *write_unless_overtaken(fl_case *c, enum fl_kind kind, bool *ove
 	*overtaken = store_revision(c->store, name_of(kind)) != c->revisions[kind];
 	if (*overtaken)
 		return NULL;
-	FL_TRY(write_evidence(c, c->store, kind));
+	FL_TRY(write_evidence(c, c->store, kind, false));
 	*revision = store_revision(c->store, name_of(kind));
 	return write_headline(c, c->store);
 }
@@ -283,7 +284,7 @@ fl_error *fl_case_export(fl_case *c, FL_UNUSED fl_task *task, const char *path)
 	FL_AUTO_FREE char *draft = fl_path_join(scratch.path, "case");
 	FL_TRY(fl_file_write(draft, FL_SPAN("")));
 	store *file = NULL;
-	FL_TRY(fill(c, NULL, draft, &file));
+	FL_TRY(fill(c, NULL, draft, true, &file));
 	store_free(file);
 	FL_SCOPED(fl_buf) bytes = {0};
 	FL_TRY(fl_file_read(draft, SIZE_MAX, &bytes));

@@ -9,10 +9,6 @@
 #include "faultline/run.h"
 #include "faultline/workbench.h"
 
-#pragma weak fl_workbench_possible
-#pragma weak fl_workbench_run
-#pragma weak fl_logs_verb
-
 enum { EXIT_TROUBLE = 2 };
 
 static fl_task *_Atomic interruptible;
@@ -70,7 +66,7 @@ static fl_error *print_answer(fl_call *call, fl_case *c)
 static bool wants_workbench(const fl_call *call)
 {
 	bool asked = fl_call_has(call, "interactive") || call->verb == &fl_open_verb;
-	return asked && !call->json && fl_workbench_possible && fl_workbench_possible();
+	return asked && !call->json && fl_workbench_possible();
 }
 
 /* For the shells' completion scripts: one candidate a line, and status 0 if file names fit too. */

@@ -1,21 +1,6 @@
 /* The verbs, and the options that all of them take. */
 #include "options.h"
 
-#pragma weak fl_open_verb
-#pragma weak fl_trace_verb
-#pragma weak fl_logs_verb
-#pragma weak fl_rank_verb
-#pragma weak fl_bisect_verb
-#pragma weak fl_reduce_verb
-#pragma weak fl_checkpoints_verb
-#pragma weak fl_diagnose_verb
-#pragma weak fl_slice_verb
-#pragma weak fl_verify_verb
-#pragma weak fl_env_verb
-#pragma weak fl_report_verb
-#pragma weak fl_case_verb
-#pragma weak fl_note_verb
-
 static const struct fl_verb *const verbs[] = {
 	&fl_open_verb,   &fl_trace_verb,       &fl_logs_verb,     &fl_rank_verb,  &fl_bisect_verb,
 	&fl_reduce_verb, &fl_checkpoints_verb, &fl_diagnose_verb, &fl_slice_verb, &fl_verify_verb,
@@ -34,11 +19,7 @@ const struct fl_option common_options[] = {
 
 const struct fl_verb *fl_verb_at(size_t index)
 {
-	for (size_t i = 0; i < FL_COUNT(verbs); i++) {
-		if (verbs[i] && index-- == 0)
-			return verbs[i];
-	}
-	return NULL;
+	return index < FL_COUNT(verbs) ? verbs[index] : NULL;
 }
 
 const struct fl_verb *fl_verb_find(const char *name)

@@ -61,6 +61,15 @@ def test_cases_are_listed_exported_and_removed(faultline, tmp_path_factory):
     assert faultline.json("case", status=1) == {"cases": []}
 
 
+def test_an_export_carries_the_logs(faultline, tmp_path_factory):
+    faultline.copy(ROOT / "examples/shop")
+    faultline.run("logs/worker.log", "--", *PYTEST)
+    elsewhere = tmp_path_factory.mktemp("colleague")
+    faultline.run("case", "--export", elsewhere / "shop.case")
+    (faultline.folder / "logs/worker.log").unlink()
+    assert "kept as typed" in faultline.run("shop.case", cwd=elsewhere).stdout.split("== Timeline")[1].split("\n==")[0]
+
+
 def test_instances_at_once_lose_no_note(faultline):
     faultline.run("note", "first")
     children = [faultline.start("note", f"n{i}", stdout=subprocess.DEVNULL) for i in range(8)]
