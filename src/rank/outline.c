@@ -102,12 +102,8 @@ static enum fl_statement_kind kind_of(fl_span code)
 	                   "|^@|^\\}?\\s*catch\\b"),
 			code, NULL, 0))
 		return FL_STATEMENT_CONTROL;
-	if (fl_pattern_match(FL_PATTERN("^(?:raise|throw|panic)\\b"), code, NULL, 0))
-		return FL_STATEMENT_RAISE;
-	if (fl_pattern_match(FL_PATTERN("^(?:\\}?\\s*else\\s+)?(?:if|elif|elsif|unless|while)\\b"), code, NULL, 0))
-		return FL_STATEMENT_CONDITION;
-	return fl_pattern_match(FL_PATTERN("^(?:return|yield)\\b"), code, NULL, 0) ? FL_STATEMENT_RETURN
-	                                                                           : FL_STATEMENT_PLAIN;
+	bool raises = fl_pattern_match(FL_PATTERN("^(?:raise|throw|panic)\\b"), code, NULL, 0);
+	return raises ? FL_STATEMENT_RAISE : FL_STATEMENT_PLAIN;
 }
 
 /* A scan in progress. */
@@ -117,7 +113,6 @@ struct scan {
 	const char *code; /* the bare code, at the same offsets as the source */
 	struct scope {
 		size_t indent; /* or, between braces, the brackets that were open outside */
-		uint32_t line;
 		const char *prefix; /* the name of the class or function that it is, or is in */
 		const char *function;
 		uint32_t function_line;
@@ -146,7 +141,6 @@ static struct scope *innermost(struct scan *scan)
 static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool is_function)
 {
 	struct scope scope = *innermost(scan);
-	scope.line = line;
 	if (name.size) {
 		const char *outer = scope.prefix && strlen(scope.prefix) < HEADING_LIMIT ? scope.prefix : NULL;
 		scope.prefix =
@@ -161,13 +155,13 @@ static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool 
 	return innermost(scan);
 }
 
-static void record(struct scan *scan, uint32_t first, uint32_t last, enum fl_statement_kind kind, uint32_t parent)
+static void record(struct scan *scan, uint32_t first, uint32_t last, enum fl_statement_kind kind)
 {
 	const struct scope *scope = innermost(scan);
 	for (uint32_t line = first; line <= last; line++) {
 		struct fl_outline_line *entry = line_at(scan, line);
 		*entry =
-			(struct fl_outline_line){entry->text, first, last, parent, scope->function_line, scope->function, kind};
+			(struct fl_outline_line){entry->text, first, last, scope->function_line, scope->function, kind};
 	}
 }
 
@@ -194,13 +188,12 @@ static void scan_indented_statement(struct scan *scan, uint32_t first, uint32_t 
 	fl_span code = code_of(scan, first, last);
 	fl_span words = fl_span_trim(code);
 	if (!words.size) {
-		record(scan, first, last, FL_STATEMENT_CONTROL, 0);
+		record(scan, first, last, FL_STATEMENT_CONTROL);
 		return;
 	}
 	size_t indent = (size_t)(words.data - code.data);
 	while (scan->depth && innermost(scan)->indent >= indent)
 		scan->depth--;
-	uint32_t parent = innermost(scan)->line;
 	enum fl_statement_kind kind = kind_of(words);
 	if (!innermost(scan)->function && fl_pattern_match(FL_PATTERN("^\\w+\\s*(?::[^=]+)?=[^=]"), words, NULL, 0))
 		kind = FL_STATEMENT_DEFINITION;
@@ -210,7 +203,7 @@ static void scan_indented_statement(struct scan *scan, uint32_t first, uint32_t 
 	if (heading[1].size && !fl_span_ends(words, ":") && fl_span_has(words, "):"))
 		kind = FL_STATEMENT_PLAIN; /* the body is on the same line */
 	enter(scan, first, heading[2], heading[1].size)->indent = indent;
-	record(scan, first, last, kind, parent);
+	record(scan, first, last, kind);
 }
 
 static void scan_indented(struct scan *scan)
@@ -262,7 +255,7 @@ static bool enter_braces(struct scan *scan, fl_span heading, uint32_t line, size
 	struct scope *scope = enter(scan, first, name.size ? name : type[1], name.size);
 	scope->indent = open;
 	for (; name.size && first <= line; first++)
-		record(scan, first, first, FL_STATEMENT_CONTROL, 0);
+		record(scan, first, first, FL_STATEMENT_CONTROL);
 	return name.size;
 }
 
@@ -274,7 +267,7 @@ static void scan_braces(struct scan *scan)
 	uint32_t first = 1;
 	for (uint32_t line = 1; line <= scan->outline->lines.count; line++) {
 		fl_span code = code_of(scan, line, line);
-		record(scan, line, line, kind_of(code), 0);
+		record(scan, line, line, kind_of(code));
 		bool has_brace = false;
 		for (const char *at = code.data; at < code.data + code.size; at++) {
 			if (*at == '{') {
@@ -295,7 +288,7 @@ static void scan_braces(struct scan *scan)
 				heading = at + 1;
 		}
 		if (!has_brace && !open && first < line)
-			record(scan, first, line, line_at(scan, first)->kind, 0);
+			record(scan, first, line, line_at(scan, first)->kind);
 		if (has_brace || !open)
 			first = line + 1;
 		if (!open && !fl_span_trim(code).size)

@@ -10,15 +10,12 @@ enum fl_statement_kind {
 	FL_STATEMENT_PLAIN,
 	FL_STATEMENT_CONTROL, /* only passes control on, or is no code at all: `try:`, `break`, `}`, a function's heading */
 	FL_STATEMENT_RAISE,   /* reports a failure */
-	FL_STATEMENT_CONDITION,  /* `if`, `while` */
-	FL_STATEMENT_RETURN,     /* with a value */
 	FL_STATEMENT_DEFINITION, /* gives a name its value outside any function */
 };
 
 struct fl_outline_line {
 	fl_span text;
 	uint32_t first, last; /* the lines of its statement */
-	uint32_t parent;      /* in indented languages, the line that opens its block; else 0 */
 	uint32_t function_line;
 	const char *function; /* the innermost named one, or NULL */
 	enum fl_statement_kind kind;

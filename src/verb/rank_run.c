@@ -16,7 +16,7 @@
 
 static bool runs_tests(const fl_call *call)
 {
-	return call->command.count || fl_call_has(call, "list-command") || fl_call_has(call, "test-command");
+	return call->command.count || fl_call_has(call, "list") || fl_call_has(call, "each");
 }
 
 static bool imports(const fl_call *call)
@@ -52,18 +52,18 @@ static fl_error *read_collect_options(const fl_call *call, struct fl_collect_opt
 {
 	*options = (struct fl_collect_options){
 		.argv = call->command.count ? fl_strings_argv(&call->command) : NULL,
-		.list_command = fl_call_value(call, "list-command"),
-		.test_command = fl_call_value(call, "test-command"),
+		.list_command = fl_call_value(call, "list"),
+		.test_command = fl_call_value(call, "each"),
 		.on_output = call->out && fl_call_has(call, "show-output") ? show_output : NULL,
 	};
 	if (!options->list_command != !options->test_command)
-		return fl_error_new(FL_EUSAGE, "--list-command and --test-command go together; give both");
+		return fl_error_new(FL_EUSAGE, "--list and --each go together; give both");
 	if (options->argv && options->list_command)
-		return fl_error_new(FL_EUSAGE, "give either a command after -- or --list-command and --test-command, not both");
+		return fl_error_new(FL_EUSAGE, "give either a command after -- or --list and --each, not both");
 	size_t reruns = fl_call_has(call, "rerun") ? DEFAULT_RERUNS : 0;
-	FL_TRY(fl_call_count(call, "reruns", 0, RERUN_LIMIT, &reruns));
+	FL_TRY(fl_call_count(call, "rerun", 0, RERUN_LIMIT, &reruns));
 	options->reruns = (unsigned)reruns;
-	return fl_call_seconds(call, "test-limit", &options->test_limit);
+	return fl_call_seconds(call, "timeout", &options->test_limit);
 }
 
 static fl_error *run_tests(fl_call *call, fl_test_run *run)
@@ -178,7 +178,7 @@ fl_error *rank_obtain_run(fl_call *call)
 {
 	if (!rank_brings_run(call) && !fl_call_has(call, "rerun"))
 		return NULL;
-	if (runs_tests(call) && imports(call))
+	if ((runs_tests(call) || fl_call_has(call, "rerun")) && imports(call))
 		return fl_error_new(FL_EUSAGE, "give either a test command or --coverage and --results, not both");
 	FL_AUTO(fl_test_run) *run = FL_NEW(fl_test_run);
 	fl_error *error = imports(call) ? import_coverage(call, run) : run_tests(call, run);

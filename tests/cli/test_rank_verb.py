@@ -1,0 +1,155 @@
+"""`faultline rank` on real pytest runs and repositories."""
+
+import os
+
+import pytest
+from program import PYTEST
+
+SHOP = """\
+FREE_FROM = 50
+
+
+def shipping(total):
+    fee = 5
+    if total > FREE_FROM:
+        fee = 0
+    return fee
+
+
+def label(name):
+    return name.title()
+"""
+FIXED = SHOP.replace("total >", "total >=")
+TESTS = """\
+import logging
+from shop import label, shipping
+
+
+def test_small():
+    assert shipping(10) == 5
+
+
+def test_large():
+    assert shipping(80) == 0
+
+
+def test_edge():
+    logging.warning("an order on the edge")
+    assert shipping(50) == 0
+
+
+def test_text():
+    assert label("tea") == "Tea"
+"""
+
+
+@pytest.fixture(autouse=True)
+def quick_pytest(neutral_environment, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
+@pytest.fixture
+def shop(faultline):
+    faultline.write({"shop.py": SHOP, "test_shop.py": TESTS})
+    return faultline
+
+
+def lines(answer):
+    return [suspect["line"] for suspect in answer["suspects"]]
+
+
+def commit(program, message):
+    program.git("add", "-A")
+    program.git("commit", "-qm", message)
+    return program.git("rev-parse", "--short=7", "HEAD")
+
+
+def test_a_run_is_ranked_saved_and_ranked_again(shop):
+    shop.write({"shop.py": SHOP.replace("title", "upper")})
+    text = shop.run("rank", "--", *PYTEST).stdout
+    assert "2 failed, 2 passed" in text
+    assert "test_shop.py::test_edge: assert 5 == 0" in text
+    assert "seem to have 2 causes" in text
+    assert "shop.py:5-8 in shipping: 3 lines that the evidence cannot tell apart" in text
+
+    answer = shop.json("rank", "--formula", "dstar", "--test", "text")
+    assert answer["test"] == "test_shop.py::test_text"
+    assert [(s["line"], s["function"], s["score"], s["ef"], s["ep"]) for s in answer["suspects"]] == [
+        (12, "label", "inf", 1, 0)
+    ]
+    assert lines(shop.json("rank", "--formula", "ochiai", "--by", "function")) == [12, 5]
+    assert "several failing tests match" in shop.error("rank", "--test", "test_")
+    assert "no failing test matches" in shop.error("rank", "--test", "test_small")
+    assert "--saved-command" in shop.error("rank", "--deep")
+
+    report = shop.run("report", "--format", "json").stdout
+    assert "an order on the edge" in report or '"timeline"' in report
+    os.utime(shop.folder / "shop.py")
+    assert "shop.py was edited after the tests ran" in shop.run("rank").stdout
+
+
+def test_what_changed_since_a_passing_run_comes_first(shop):
+    shop.write({"shop.py": FIXED})
+    assert "No test failed" in shop.run("rank", "--", *PYTEST, status=1).stdout
+    shop.write({"shop.py": FIXED.replace("= 50", "= 500")})
+    for status in ([], ["--exit-status"]):  # a failing run does not replace the one that passed
+        top = shop.json("rank", *status, "--", *PYTEST, status=len(status))["suspects"][0]
+        assert top["line"] == 1
+        assert "changed since the test last passed" in top["reasons"]
+
+
+def test_history_gives_uncommitted_work_a_good_revision_and_recent_commits(shop):
+    shop.git("init", "-q")
+    shop.write({"shop.py": FIXED})
+    good = commit(shop, "Add the shop")
+    shop.write({"shop.py": SHOP})
+    bad = commit(shop, "Tidy")
+    shop.write({"shop.py": "# Fees.\n" + SHOP.replace("return fee", "return int(fee)")})
+
+    first, second = shop.json("rank", "--", *PYTEST)["suspects"][:2]
+    assert (first["line"], first["reasons"][0]) == (9, "changed since the last commit")
+    assert second["line"] == 7
+    assert second["reasons"][0].startswith("changed ") and second["reasons"][0].endswith(bad)
+    assert sorted(lines(shop.json("rank", "--good", good, "--top", "2"))) == [7, 9]
+    assert "no such commit" in shop.error("rank", "--good", "nonsense")
+
+
+def test_a_shallow_clone_has_history_too(shop):
+    test_folder = shop.folder / "clone"
+    shop.git("init", "-q")
+    for version in (FIXED.replace("= 5\n", "= 4\n"), FIXED, SHOP):
+        shop.write({"shop.py": version})
+        last = commit(shop, "Change the shop")
+    shop.git("clone", "-q", "--depth=2", shop.folder.as_uri(), "clone")
+    suspects = shop.json("rank", "--", *PYTEST, cwd=test_folder)["suspects"]
+    assert [suspect["line"] for suspect in suspects if last in " ".join(suspect["reasons"])] == [6]
+
+
+def test_a_lone_trace_is_ranked(shop):
+    trace = (
+        "Traceback (most recent call last):\n"
+        '  File "/srv/app/shop.py", line 12, in label\n    return name.title()\n'
+        "AttributeError: 'NoneType' object has no attribute 'title'\n"
+    )
+    shop.write({"crash.txt": trace})
+    assert "shop.py:12 in label" in shop.run("crash.txt").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "nothing to rank yet"),
+        (["--results", "junit.xml"], "add --coverage"),
+        (["--coverage", "x", "--", "true"], "not both"),
+        (["--list", "ls"], "go together"),
+        (["--budget", "5s", "--", "true"], "--deep"),
+        (["--exit-status"], "give one after --"),
+        (["--", "no-such-runner"], "no-such-runner"),
+    ],
+)
+def test_bad_usage_gets_one_message(faultline, arguments, message):
+    assert message in faultline.error("rank", *arguments)
+
+
+def test_exit_status_is_the_commands_even_when_no_test_ran(shop):
+    shop.run("rank", "--exit-status", "--", *PYTEST, "--no-such-flag", status=4)
