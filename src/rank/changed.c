@@ -86,9 +86,9 @@ static void mark_hunk(struct marking *marking, const struct fl_change *hunk)
 	}
 	const char *what = hunk->count ? "next to code that was changed" : "next to code that was removed";
 	if (before)
-		mark(marking, before, WEIGHT_BESIDE_CHANGE, what);
+		mark(marking, before, 0, what);
 	if (after)
-		mark(marking, after, WEIGHT_BESIDE_CHANGE, what);
+		mark(marking, after, 0, what);
 }
 
 static void weigh_hunks(table *t, const fl_changes *changes)

@@ -82,7 +82,9 @@ static int most_suspicious_first(const void *left, const void *right)
 
 const char *coverage_phrase(table *t, uint32_t ef, uint32_t ep)
 {
-	const char *failing = table_failing_phrase(t, ef, t->failing.count);
+	FL_SCOPED(fl_buf) tests = {0};
+	describe_failing_tests(ef, t->failing.count, &tests);
+	const char *failing = tests.data;
 	fl_arena *arena = &t->ranking->arena;
 	if (!t->spectrum->passed)
 		return fl_arena_format(arena, "run by %s; no test passed, so coverage says little", failing);
@@ -98,6 +100,8 @@ static void weigh_kind(table *t, struct candidate *candidate)
 		table_weigh(t, candidate, WEIGHT_CONTROL, "only passes control on");
 	else if (candidate->shape.kind == FL_STATEMENT_RAISE)
 		table_weigh(t, candidate, WEIGHT_RAISE, "reports a failure, which usually begins earlier");
+	if (candidate->shape.has_string)
+		table_weigh(t, candidate, WEIGHT_LITERAL, "has a literal string, as faulty lines often do");
 }
 
 void weigh_coverage(table *t)

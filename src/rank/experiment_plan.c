@@ -2,7 +2,8 @@
  */
 #include "experiments.h"
 
-#define FAILING_TRIED 3
+#define FAILING_TRIED 5
+#define PASSING_LISTED 2000
 #define PASSING_TRIED 20
 /* A passing test may take this share of all tests' time, or this many seconds, and still be in a sample. */
 #define SLOW_SHARE 0.02
@@ -12,11 +13,12 @@
 
 struct planner {
 	const struct fl_experiment_plan *plan;
+	const fl_ranking *ranking;
 	const fl_spectrum *spectrum;
 	fl_test_list failing;
 	FL_VEC(struct neighbour {
 		const struct fl_test *test;
-		double likeness; /* to the failing tests, by the lines run */
+		double likeness; /* to the failing tests, by the lines that they share; rare ones count most */
 	}) passing;
 	json_t *seconds;
 };
@@ -38,7 +40,7 @@ static bool is_listed(const fl_test_list *tests, const struct fl_test *test)
 /* One of each cause first, then others spread over the list, since neighbours tend to be alike. */
 static void choose_failing(struct planner *planner)
 {
-	const fl_ranking *ranking = planner->plan->ranking;
+	const fl_ranking *ranking = planner->ranking;
 	FL_AUTO_VEC fl_test_list all = {0};
 	FL_EACH (test, planner->spectrum->tests) {
 		if (test->verdict != FL_TEST_FAILED || test->flaky ||
@@ -65,21 +67,19 @@ static int most_alike_first(const void *left, const void *right)
 static void order_passing(struct planner *planner, double all_seconds)
 {
 	const fl_spectrum *spectrum = planner->spectrum;
-	size_t failing_lines = 0;
-	FL_EACH (line, spectrum->lines)
-		failing_lines += line->ef > 0;
 	FL_EACH (test, spectrum->tests) {
 		if (test->verdict != FL_TEST_PASSED || test->flaky ||
 		    test->seconds > FL_MAX(SLOW_SECONDS, SLOW_SHARE * all_seconds))
 			continue;
-		size_t shared = 0;
-		FL_EACH (line, test->lines)
-			shared += spectrum->lines.items[*line].ef > 0;
-		if (shared)
-			FL_PUSH(planner->passing,
-			        (struct neighbour){test, (double)shared / (double)(failing_lines + test->lines.count - shared)});
+		double likeness = 0;
+		FL_EACH (id, test->lines)
+			if (spectrum->lines.items[*id].ef)
+				likeness += 1.0 / FL_MAX(spectrum->lines.items[*id].ep, 1U);
+		if (likeness > 0)
+			FL_PUSH(planner->passing, (struct neighbour){test, likeness});
 	}
 	FL_SORT(planner->passing, most_alike_first);
+	planner->passing.count = FL_MIN(planner->passing.count, (size_t)PASSING_LISTED);
 }
 
 static bool ran(const fl_spectrum *spectrum, const struct fl_test *test, const struct fl_suspect *suspect)
@@ -104,7 +104,7 @@ static json_t *sample_passing(struct planner *planner, const struct fl_suspect *
 	json_t *sample = json_array();
 	for (size_t turn = 0; turn < count; turn++) {
 		size_t index = turn % 2 ? near + turn / 2 * (covering.count - near) / (count - near) : turn / 2;
-		json_array_append_new(sample, name_test(planner, covering.items[index]));
+		json_array_append_new(sample, fl_json_text(covering.items[index]->id));
 	}
 	return sample;
 }
@@ -126,14 +126,14 @@ static json_t *changes_at(const fl_changes *changes, const struct fl_suspect *su
 static json_t *choose_targets(struct planner *planner, const fl_project *project)
 {
 	const struct fl_experiment_plan *plan = planner->plan;
-	FL_SCOPED(fl_rank_view) view = fl_ranking_view(plan->ranking, FL_FUSED, FL_GROUP_LINE);
+	FL_SCOPED(fl_rank_view) view = fl_ranking_view(planner->ranking, FL_FUSED, FL_GROUP_LINE);
 	json_t *targets = json_array();
 	FL_EACH (row, view.rows) {
 		const struct fl_suspect *suspect = row->suspect;
 		if (json_array_size(targets) == plan->lines)
 			break;
 		if (!suspect->function || !fl_span_ends(fl_span_of(suspect->file), ".py") ||
-		    fl_edited_since(project, suspect->file, plan->run))
+		    fl_edited_since(project, suspect->file, plan->evidence->run))
 			continue;
 		json_auto_t *failing = json_array();
 		FL_EACH (test, planner->failing)
@@ -143,15 +143,15 @@ static json_t *choose_targets(struct planner *planner, const fl_project *project
 			json_array_append_new(targets, json_pack("{s:o, s:I, s:O, s:o, s:o}", "file", fl_json_text(suspect->file),
 			                                         "line", (json_int_t)suspect->line, "failing", failing, "passing",
 			                                         sample_passing(planner, suspect), "changes",
-			                                         changes_at(plan->changes, suspect)));
+			                                         changes_at(plan->evidence->changes, suspect)));
 	}
 	return targets;
 }
 
-json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_project *project)
+json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_ranking *ranking, const fl_project *project)
 {
-	const fl_spectrum *spectrum = plan->run->spectrum;
-	struct planner planner = {.plan = plan, .spectrum = spectrum, .seconds = json_object()};
+	const fl_spectrum *spectrum = plan->evidence->run->spectrum;
+	struct planner planner = {.plan = plan, .ranking = ranking, .spectrum = spectrum, .seconds = json_object()};
 	double all_seconds = 0;
 	FL_EACH (test, spectrum->tests)
 		all_seconds += test->seconds;
@@ -161,11 +161,14 @@ json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_proj
 	json_t *failing = json_array();
 	FL_EACH (test, planner.failing)
 		json_array_append_new(failing, name_test(&planner, *test));
+	json_t *passing = json_array();
+	FL_EACH (neighbour, planner.passing)
+		json_array_append_new(passing, name_test(&planner, neighbour->test));
 	json_t *sources = json_array();
 	for (size_t file = 0; file < spectrum->files.count; file++)
 		if (!fl_project_is_test(project, fl_names_at(&spectrum->files, file)))
 			json_array_append_new(sources, fl_json_span(spectrum->files.items[file]));
-	json_t *document = json_pack("{s:o, s:o, s:o, s:o, s:f, s:f}", "sources", sources, "failing", failing, "targets",
+	json_t *document = json_pack("{s:o, s:o, s:o, s:o, s:o, s:f, s:f}", "sources", sources, "passing", passing, "failing", failing, "targets",
 	                             choose_targets(&planner, project), "seconds", planner.seconds, "all_seconds",
 	                             all_seconds, "budget", plan->budget);
 	free(planner.failing.items);

@@ -9,24 +9,56 @@
 /* One run of the server. */
 struct session {
 	fl_task *task;
+	fl_project *project;
 	const struct fl_experiment_plan *plan;
 	fl_experiments *experiments;
 	json_t *document;
-	char *results; /* the path of its records */
-	size_t read;   /* bytes of them */
+	size_t failing, tried; /* tests; mutants are tried on none until the server is ready */
+	const char *results;   /* the path of its records */
+	size_t read;           /* bytes of them */
 };
+
+/* Makes the server's plan from the ranking as it stands. */
+static fl_error *make_document(struct session *session, json_t **out)
+{
+	struct fl_rank_evidence evidence = *session->plan->evidence;
+	evidence.experiments = session->experiments;
+	FL_AUTO(fl_ranking) *ranking = NULL;
+	FL_TRY(fl_rank(&ranking, session->task, session->project, &evidence, session->plan->options));
+	session->failing = ranking->counted;
+	*out = fl_experiments_plan(session->plan, ranking, session->project);
+	return NULL;
+}
+
+static fl_error *write_json(const char *path, const json_t *value)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_add_json(&text, value, false);
+	return fl_file_write(path, fl_buf_span(&text));
+}
+
+/* Odd values can lift a line from far down, so the lines to mutate are chosen again. The server waits for them. */
+static fl_error *revise_targets(struct session *session)
+{
+	json_auto_t *revised = NULL;
+	FL_TRY(make_document(session, &revised));
+	return write_json(fl_json_get_text(session->document, "revised_targets"), json_object_get(revised, "targets"));
+}
 
 static void take_record(struct session *session, fl_span line)
 {
 	json_auto_t *record = json_loadb(line.data, line.size, 0, NULL);
-	fl_experiments *experiments = session->experiments;
 	const char *kind = fl_json_get_text(record, "kind");
-	if (fl_str_equal(kind, "ready"))
-		experiments->failing_tried = fl_stored_count(record, "failing");
-	else if (fl_str_equal(kind, "spent"))
-		experiments->out_of_budget = true;
-	else if (fl_str_equal(kind, "line"))
-		fl_experiments_add(experiments, record);
+	if (fl_str_equal(kind, "ready")) {
+		session->tried = fl_stored_count(record, "tried");
+	} else if (fl_str_equal(kind, "watched")) {
+		fl_experiments_add_watched(session->experiments, record);
+		fl_error_free(revise_targets(session)); /* the first targets serve too */
+	} else if (fl_str_equal(kind, "line")) {
+		fl_experiments_add_mutated(session->experiments, record, session->tried, session->failing);
+	} else if (fl_str_equal(kind, "spent")) {
+		session->experiments->out_of_budget = true;
+	}
 }
 
 static void read_results(void *user, FL_UNUSED fl_span bytes, FL_UNUSED bool is_error)
@@ -34,15 +66,14 @@ static void read_results(void *user, FL_UNUSED fl_span bytes, FL_UNUSED bool is_
 	struct session *session = user;
 	FL_SCOPED(fl_buf) text = {0};
 	FL_AUTO(fl_error) *none_yet = fl_file_read(session->results, RESULTS_SIZE_LIMIT, &text);
-	size_t before = session->experiments->lines.count;
+	size_t before = session->read;
 	for (fl_span line; fl_span_cut(fl_span_from(fl_buf_span(&text), session->read), "\n", &line, NULL);) {
 		session->read += line.size + 1;
 		take_record(session, line);
 	}
-	size_t done = session->experiments->lines.count;
-	fl_task_progress(session->task, "Experimenting on the top lines", done,
+	fl_task_progress(session->task, "Experimenting on the top lines", session->experiments->mutated.count,
 	                 json_array_size(json_object_get(session->document, "targets")));
-	if (done > before && session->plan->watch)
+	if (session->read > before && session->plan->watch)
 		session->plan->watch(session->plan->user, session->experiments);
 }
 
@@ -50,11 +81,11 @@ static fl_error *write_plan(struct session *session, const char *scratch, const 
 {
 	json_object_set_new(session->document, "roots", fl_json_texts(roots));
 	json_object_set_new(session->document, "results", fl_json_text(session->results));
-	FL_SCOPED(fl_buf) text = {0};
-	fl_buf_add_json(&text, session->document, false);
+	FL_AUTO_FREE char *revised = fl_path_join(scratch, "targets.json");
+	json_object_set_new(session->document, "revised_targets", fl_json_text(revised));
 	FL_AUTO_FREE char *path = fl_path_join(scratch, "plan.json");
 	fl_strings_take(env, fl_format("FAULTLINE_EXPERIMENTS=%s", path));
-	return fl_file_write(path, fl_buf_span(&text));
+	return write_json(path, session->document);
 }
 
 /* Both the probe and the copy set PYTHONPATH: the probe's folder, which is its first entry, goes before the copy's. */
@@ -71,9 +102,10 @@ static void add_redirections(fl_strings *env, const fl_strings *redirections)
 	}
 }
 
-static fl_error *run_server(struct session *session, fl_project *project, bool with_ignored_files, fl_outcome *outcome)
+static fl_error *run_server(struct session *session, bool with_ignored_files, fl_outcome *outcome)
 {
-	const fl_test_run *run = session->plan->run;
+	const fl_test_run *run = session->plan->evidence->run;
+	fl_project *project = session->project;
 	const char *root = fl_project_root(project);
 	fl_task_progress(session->task, "Copying the project", 0, 0);
 	FL_AUTO(fl_checkout) *copy = NULL;
@@ -125,21 +157,22 @@ fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *pr
                              const struct fl_experiment_plan *plan)
 {
 	FL_AUTO(fl_experiments) *experiments = FL_NEW(fl_experiments);
-	experiments->failing = plan->ranking->counted;
-	json_auto_t *document = fl_experiments_plan(plan, project);
+	struct session session = {.task = task, .project = project, .plan = plan, .experiments = experiments};
+	json_auto_t *document = NULL;
+	FL_TRY(make_document(&session, &document));
+	session.document = document;
 	if (!json_array_size(json_object_get(document, "targets"))) {
 		experiments->obstacle =
 			"No experiment was made: --deep needs suspects in Python functions, unedited since the run.";
 		*out = FL_TAKE(experiments);
 		return NULL;
 	}
-	struct session session = {.task = task, .plan = plan, .experiments = experiments, .document = document};
 	FL_SCOPED(fl_outcome) outcome = {0};
-	fl_error *error = run_server(&session, project, false, &outcome);
+	fl_error *error = run_server(&session, false, &outcome);
 	/* What git ignores can be large, so it is copied only if the tests need it: a generated module, say. */
-	if (!error && !experiments->failing_tried)
-		error = run_server(&session, project, true, &outcome);
-	if (!error && !experiments->failing_tried)
+	if (!error && !session.tried)
+		error = run_server(&session, true, &outcome);
+	if (!error && !session.tried)
 		experiments->obstacle = explain_silence(&experiments->arena, &outcome);
 	if (!error || error->code == FL_ECANCELLED)
 		*out = FL_TAKE(experiments);

@@ -7,6 +7,10 @@
 
 /* Words are compared by their first letters, so that "parse" meets "parser" and "parsing". */
 #define STEM_SIZE 5
+#define TEST_FRAMES_READ 10
+#define TEST_LINES_READ 200U
+/* Before the failing line, where the test is an anonymous function. */
+#define UNNAMED_TEST_LINES 3U
 
 struct usage {
 	size_t texts, last_visit;
@@ -132,7 +136,39 @@ static void weigh_function_names(table *t)
 	}
 }
 
-void weigh_names(table *t)
+/* The failing tests' own source, from where each starts to the line of it that is in the trace. */
+static void learn_test_source(table *t, vocabulary *words, const fl_clues *clues)
+{
+	size_t read = 0;
+	FL_EACH (clue, clues->all) {
+		if (clue->technique != FL_BY_TRACE || !clue->file || !fl_project_is_test(t->project, clue->file) || read++ >= TEST_FRAMES_READ)
+			continue;
+		const fl_outline *outline = &table_source(t, clue->file)->outline;
+		struct fl_outline_line shape = fl_outline_at(outline, clue->line);
+		uint32_t reach = shape.function_line ? FL_MIN(clue->line - shape.function_line, TEST_LINES_READ) : UNNAMED_TEST_LINES;
+		for (uint32_t line = clue->line - FL_MIN(reach, clue->line); line <= shape.last; line++)
+			learn(words, fl_outline_at(outline, line).text);
+	}
+}
+
+static void weigh_statement_words(table *t, const fl_clues *clues)
+{
+	FL_SCOPED(vocabulary) words = {0};
+	learn_test_source(t, &words, clues);
+	FL_EACH (candidate, t->candidates)
+		count_text(&words, fl_outline_statement(&(*candidate)->source->outline, (*candidate)->shape.first));
+	FL_EACH (entry, t->candidates) {
+		struct candidate *candidate = *entry;
+		fl_span word = FL_SPAN("");
+		double share = overlap(&words, fl_outline_statement(&candidate->source->outline, candidate->shape.first), &word);
+		if (share > 0)
+			table_weigh(t, candidate, WEIGHT_WORDS * share, "shares the word \"%.*s\" with the failing test", FL_SPAN_ARG(word));
+	}
+}
+
+void weigh_names(table *t, const fl_clues *clues)
 {
 	weigh_function_names(t);
+	if (clues)
+		weigh_statement_words(t, clues);
 }

@@ -116,6 +116,7 @@ struct scan {
 		const char *prefix; /* the name of the class or function that it is, or is in */
 		const char *function;
 		uint32_t function_line;
+		bool in_list;
 	} scopes[DEPTH_LIMIT];
 	size_t depth; /* scopes[0] is the file */
 };
@@ -141,6 +142,7 @@ static struct scope *innermost(struct scan *scan)
 static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool is_function)
 {
 	struct scope scope = *innermost(scan);
+	scope.in_list = false;
 	if (name.size) {
 		const char *outer = scope.prefix && strlen(scope.prefix) < HEADING_LIMIT ? scope.prefix : NULL;
 		scope.prefix =
@@ -158,10 +160,11 @@ static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool 
 static void record(struct scan *scan, uint32_t first, uint32_t last, enum fl_statement_kind kind)
 {
 	const struct scope *scope = innermost(scan);
+	bool has_string = fl_span_has(code_of(scan, first, last), "\"");
 	for (uint32_t line = first; line <= last; line++) {
 		struct fl_outline_line *entry = line_at(scan, line);
 		*entry =
-			(struct fl_outline_line){entry->text, first, last, scope->function_line, scope->function, kind};
+			(struct fl_outline_line){entry->text, first, last, scope->function_line, scope->function, kind, has_string};
 	}
 }
 
@@ -236,7 +239,7 @@ static fl_span function_name(fl_span heading)
 }
 
 /* Opens the block that follows `heading`, which ends on `line`. True if it is a function's. */
-static bool enter_braces(struct scan *scan, fl_span heading, uint32_t line, size_t open)
+static bool enter_block(struct scan *scan, fl_span heading, uint32_t line)
 {
 	heading = fl_span_from(heading, heading.size > HEADING_LIMIT ? heading.size - HEADING_LIMIT : 0);
 	fl_span type[2] = {0};
@@ -252,47 +255,70 @@ static bool enter_braces(struct scan *scan, fl_span heading, uint32_t line, size
 	uint32_t first = line;
 	while (name.size && first > 1 && code_of(scan, first, first).data > name.data)
 		first--;
-	struct scope *scope = enter(scan, first, name.size ? name : type[1], name.size);
-	scope->indent = open;
-	for (; name.size && first <= line; first++)
-		record(scan, first, first, FL_STATEMENT_CONTROL);
+	enter(scan, first, name.size ? name : type[1], name.size);
+	for (; name.size && first <= line; first++) {
+		line_at(scan, first)->function = innermost(scan)->function;
+		line_at(scan, first)->function_line = innermost(scan)->function_line;
+		line_at(scan, first)->kind = FL_STATEMENT_CONTROL;
+	}
 	return name.size;
+}
+
+/* Where a scan between braces is. */
+struct brace_cursor {
+	const char *heading; /* the start of what would be the heading of a block that opened here */
+	size_t open;         /* round and square brackets, within the innermost braces */
+};
+
+static void open_brace(struct scan *scan, struct brace_cursor *cursor, const char *at, uint32_t line)
+{
+	fl_span heading = fl_span_trim((fl_span){cursor->heading, (size_t)(at - cursor->heading)});
+	/* Braces in a list of parameters or arguments, as in `f({a, b}) {`, are part of the heading. */
+	if (cursor->open && heading.size && strchr("(,:=", heading.data[heading.size - 1])) {
+		enter(scan, line, FL_SPAN(""), false)->in_list = true;
+	} else {
+		fl_span code = code_of(scan, line, line);
+		if (enter_block(scan, heading, line) && fl_span_trim(fl_span_from(code, (size_t)(at + 1 - code.data))).size)
+			line_at(scan, line)->kind = FL_STATEMENT_PLAIN; /* the body starts on the same line */
+		cursor->heading = at + 1;
+	}
+	innermost(scan)->indent = cursor->open;
+	cursor->open = 0;
+}
+
+static void follow_brackets(struct scan *scan, struct brace_cursor *cursor, const char *at, uint32_t line)
+{
+	if ((*at == '}' || (*at == ';' && !cursor->open)) && !innermost(scan)->in_list)
+		cursor->heading = at + 1;
+	if (*at == '{') {
+		open_brace(scan, cursor, at, line);
+	} else if (*at == '}' && scan->depth) {
+		cursor->open = innermost(scan)->indent;
+		scan->depth--;
+	} else if (*at == '(' || *at == '[') {
+		cursor->open++;
+	} else if ((*at == ')' || *at == ']') && cursor->open) {
+		cursor->open--;
+	}
 }
 
 /* Lines inside one pair of round or square brackets are one statement, unless a block starts or ends among them. */
 static void scan_braces(struct scan *scan)
 {
-	const char *heading = scan->code;
-	size_t open = 0;
+	struct brace_cursor cursor = {.heading = scan->code};
 	uint32_t first = 1;
 	for (uint32_t line = 1; line <= scan->outline->lines.count; line++) {
 		fl_span code = code_of(scan, line, line);
 		record(scan, line, line, kind_of(code));
-		bool has_brace = false;
-		for (const char *at = code.data; at < code.data + code.size; at++) {
-			if (*at == '{') {
-				bool is_function = enter_braces(scan, (fl_span){heading, (size_t)(at - heading)}, line, open);
-				if (is_function && fl_span_trim((fl_span){at + 1, (size_t)(code.data + code.size - at - 1)}).size)
-					line_at(scan, line)->kind = FL_STATEMENT_PLAIN;
-				open = 0;
-			} else if (*at == '}' && scan->depth) {
-				open = innermost(scan)->indent;
-				scan->depth--;
-			}
-			open += *at == '(' || *at == '[';
-			open -= open && (*at == ')' || *at == ']');
-			has_brace |= *at == '{' || *at == '}';
-			/* Braces inside a parameter list, as in `f({a, b}) {`, are part of the heading. */
-			bool in_parameters = *at == '{' ? innermost(scan)->indent && !innermost(scan)->function : open;
-			if ((*at == '{' || *at == '}' || *at == ';') && !in_parameters)
-				heading = at + 1;
-		}
-		if (!has_brace && !open && first < line)
+		for (size_t at = 0; at < code.size; at++)
+			follow_brackets(scan, &cursor, code.data + at, line);
+		bool has_brace = fl_span_has(code, "{") || fl_span_has(code, "}");
+		if (!has_brace && !cursor.open && first < line)
 			record(scan, first, line, line_at(scan, first)->kind);
-		if (has_brace || !open)
+		if (has_brace || !cursor.open)
 			first = line + 1;
-		if (!open && !fl_span_trim(code).size)
-			heading = code.data;
+		if (!cursor.open && !fl_span_trim(code).size)
+			cursor.heading = code.data;
 	}
 }
 

@@ -19,6 +19,7 @@ struct fl_outline_line {
 	uint32_t function_line;
 	const char *function; /* the innermost named one, or NULL */
 	enum fl_statement_kind kind;
+	bool has_string;
 };
 
 /* All zeroes is the outline of a missing file. */

@@ -194,11 +194,13 @@ static void weigh_all(table *t, const struct fl_rank_evidence *evidence)
 	if (t->failing.count) {
 		weigh_coverage(t);
 		if (table_uses(t, FL_SIGNAL_NAMES))
-			weigh_names(t);
+			weigh_names(t, evidence->clues);
+		if (evidence->experiments && table_uses(t, FL_SIGNAL_VALUES))
+			weigh_values(t, evidence->experiments);
+		if (evidence->experiments && table_uses(t, FL_SIGNAL_MUTANTS))
+			weigh_mutants(t, evidence->experiments);
 		if (table_uses(t, FL_SIGNAL_DEFINITIONS))
 			weigh_definitions(t, evidence->changes);
-		if (evidence->experiments)
-			weigh_experiments(t, evidence->experiments);
 	}
 	if (evidence->clues)
 		weigh_clues(t, evidence->clues);

@@ -84,11 +84,12 @@ void table_weigh(table *t, struct candidate *candidate, double weight, const cha
 	FL_PUSH(candidate->reasons, (struct reason){weight, fl_arena_strdup(&t->ranking->arena, fl_buf_str(&text))});
 }
 
-const char *table_failing_phrase(table *t, size_t count, size_t total)
+void describe_failing_tests(size_t count, size_t total, fl_buf *out)
 {
 	if (count < total)
-		return fl_arena_format(&t->ranking->arena, "%zu of %zu failing tests", count, total);
-	if (total > 2)
-		return fl_arena_format(&t->ranking->arena, "all %zu failing tests", total);
-	return total == 2 ? "both failing tests" : "the failing test";
+		fl_buf_printf(out, "%zu of %zu failing tests", count, total);
+	else if (total > 2)
+		fl_buf_printf(out, "all %zu failing tests", total);
+	else
+		fl_buf_puts(out, total == 2 ? "both failing tests" : "the failing test");
 }

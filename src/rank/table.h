@@ -38,6 +38,8 @@ struct candidate {
 	double suspicion;             /* that line's Ochiai score over the best of its group of failures; 0 if not run */
 	double weight;
 	bool fresh; /* it changed since the baseline and took part in the failure, so it comes first */
+	bool odd_itself;        /* it has a reason about an odd value */
+	double surprise_nearby; /* the most surprising value in its function */
 	unsigned witnesses;
 	FL_VEC(struct reason) reasons;
 	/* For a definition, or a function's heading: the best candidate that a failing test ran and that depends on it. */
@@ -72,13 +74,14 @@ static inline bool table_uses(const table *t, enum fl_signal signal)
 {
 	return !(t->ranking->options.without & 1U << signal);
 }
-/* "the failing test", "both failing tests", "2 of 5 failing tests"... in the ranking's arena. */
-const char *table_failing_phrase(table *t, size_t count, size_t total);
+/* Appends "the failing test", "both failing tests", "2 of 5 failing tests" or the like. */
+void describe_failing_tests(size_t count, size_t total, fl_buf *out);
 
 /* The signals, in the order in which they are applied. */
 void weigh_coverage(table *t);
-void weigh_names(table *t);
-void weigh_experiments(table *t, const fl_experiments *experiments);
+void weigh_names(table *t, const fl_clues *clues);
+void weigh_values(table *t, const fl_experiments *experiments);
+void weigh_mutants(table *t, const fl_experiments *experiments);
 void weigh_definitions(table *t, const fl_changes *changes);
 void weigh_clues(table *t, const fl_clues *clues);
 void weigh_changes(table *t, const fl_changes *changes);

@@ -170,14 +170,13 @@ static fl_error *blame_best_files(inquiry *work, const fl_experiments *experimen
 
 static fl_error *experiment(inquiry *work, fl_experiments **out)
 {
-	FL_AUTO(fl_ranking) *before = NULL;
-	FL_TRY(rank(work, NULL, &before));
-	work->plan.run = work->run;
-	work->plan.ranking = before;
-	work->plan.changes = &work->changes;
-	work->plan.watch = preview;
-	work->plan.user = work;
-	return fl_experiments_run(out, work->call->task, work->call->project, &work->plan);
+	struct fl_rank_evidence evidence = {work->run, &work->clues, &work->changes, NULL};
+	struct fl_experiment_plan plan = work->plan;
+	plan.evidence = &evidence;
+	plan.options = &work->options;
+	plan.watch = preview;
+	plan.user = work;
+	return fl_experiments_run(out, work->call->task, work->call->project, &plan);
 }
 
 /* Experiments outlive a change of formula or new clues, but not a new run or another choice of tests. */

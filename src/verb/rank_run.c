@@ -6,9 +6,6 @@
 #include "faultline/trace.h"
 #include "rank.h"
 
-#pragma weak fl_timeline_overview
-#pragma weak fl_timeline_of_texts
-#pragma weak fl_traces_evidence
 
 #define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
@@ -187,9 +184,9 @@ fl_error *rank_obtain_run(fl_call *call)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-	if (&fl_traces_evidence && !holds_own_traces(call))
+	if (!holds_own_traces(call))
 		put_traces(call, run->spectrum);
-	if (fl_timeline_of_texts && !holds_own_logs(call))
+	if (!holds_own_logs(call))
 		put_logs(call, run->spectrum);
 	fl_case_put(call->c, call->task, FL_TEST_RUN, FL_TAKE(run));
 	return error;
@@ -203,7 +200,7 @@ void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *
 		    fl_evidence_type_of(kind)->clues)
 			fl_evidence_type_of(kind)->clues(fl_evidence_data(evidence), clues);
 	}
-	if (run && &fl_traces_evidence) {
+	if (run) {
 		FL_AUTO(fl_traces) *traces = traces_of_failures(call, run->spectrum, only_test);
 		fl_traces_evidence.clues(traces, clues);
 	}

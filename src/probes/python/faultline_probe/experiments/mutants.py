@@ -32,6 +32,11 @@ class Mutant:
     new: ast.expr | list[ast.stmt]
     phrase: str = ""
 
+    @property
+    def cuts(self) -> bool:
+        """Whether it skips code. That often silences a failure far from its cause, so it proves less than an edit."""
+        return self.operator in ("delete", "exit", "force")
+
     def describe(self) -> str:
         """The change in words that fit before "here": "with `a <= b` for `a < b`"."""
         if isinstance(self.new, list):
@@ -47,20 +52,20 @@ def quote(node: ast.AST) -> str:
 def mutants_of(statement: ast.stmt, ancestors: list[ast.AST]) -> list[Mutant]:
     """Every mutant of a statement, or of a compound statement's header. `ancestors` is outermost first."""
     found = list(_statement_mutants(statement, ancestors))
-    for node in _own_nodes(statement):
+    for node in own_nodes(statement):
         found.extend(_condition_mutants(node))
         found.extend(Mutant(operator, node, new) for operator, new in _replacements(node))
     return found
 
 
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """A statement and its expressions, without the statements it encloses or text that only makes a message."""
     yield node
     if isinstance(node, (ast.Raise, ast.ClassDef, *FUNCTIONS)):
         return
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.expr, ast.comprehension, ast.keyword, ast.withitem)):
-            yield from _own_nodes(child)
+            yield from own_nodes(child)
 
 
 def _statement_mutants(statement: ast.stmt, ancestors: list[ast.AST]) -> Iterator[Mutant]:

@@ -17,7 +17,6 @@ TOKEN = re.compile(r"[A-Za-z]+|\\.|.", re.DOTALL)
 SAME = "same"
 WRECKED = "wrecked"  # it fails sooner, with a new exception, or never ends
 CHANGED = "changed"
-LOCAL = "local"  # only the part of the value that was wrong is different
 CLOSER = "closer"
 FURTHER = "further"  # the test gets past the place where it failed
 PASSED = "passed"
@@ -97,11 +96,7 @@ def _movement(wanted: str, was: str, now: str) -> str:
     except ValueError:
         pass
     goal, old, new = (TOKEN.findall(text) for text in (wanted, was, now))
-    head, tail = _common_ends(goal, old)
-    if _distance(goal, new) < _distance(goal, old):
-        return CLOSER
-    keeps_ends = new[:head] == old[:head] and new[len(new) - tail :] == old[len(old) - tail :]
-    return LOCAL if keeps_ends and head + tail > 2 else CHANGED
+    return CLOSER if _distance(goal, new) < _distance(goal, old) else CHANGED
 
 
 def _common_ends(a: list[str], b: list[str]) -> tuple[int, int]:

@@ -6,7 +6,10 @@ import contextlib
 import json
 import os
 import shutil
+import time
 from typing import TypedDict
+
+ANSWER_SECONDS = 10
 
 
 class Change(TypedDict):
@@ -29,7 +32,9 @@ class Plan(TypedDict):
     roots: list[str]  # the copy, then the user's own tree
     sources: list[str]  # the files of the code under test
     results: str
+    revised_targets: str  # a file that faultline writes once it has weighed the "watched" record
     failing: list[str]
+    passing: list[str]  # those that share a line with a failing test, the most alike first
     seconds: dict[str, float]  # how long each test that the plan names took
     all_seconds: float  # and all tests together
     budget: float  # 0 leaves it to the server
@@ -47,6 +52,17 @@ def report(kind: str, **fields: object) -> None:
         results.write(json.dumps({"kind": kind, **fields}) + "\n")
     with contextlib.suppress(OSError):
         os.write(_bell, b"\n")
+
+
+def await_targets() -> list[Target]:
+    """The first targets serve if faultline does not answer, as when the command hides its output."""
+    deadline = time.monotonic() + ANSWER_SECONDS
+    while time.monotonic() < deadline:
+        with contextlib.suppress(FileNotFoundError), open(PLAN["revised_targets"], encoding="utf-8") as source:
+            targets: list[Target] = json.load(source)
+            return targets
+        time.sleep(0.01)
+    return PLAN["targets"]
 
 
 def borrow_bytecode() -> None:

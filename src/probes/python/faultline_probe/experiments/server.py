@@ -1,4 +1,4 @@
-"""Tries mutants on the plan's lines, best line first, each in a forked child, until the budget is spent."""
+"""Watches the tests, then tries mutants on the best lines, each in a forked child, until the budget is spent."""
 
 from __future__ import annotations
 
@@ -12,18 +12,22 @@ from functools import partial
 from typing import NoReturn
 
 from . import outcome, sandbox
+from .contrast import Contrast
 from .mutants import mutants_of
 from .outcome import Failure, Raised
-from .plan import PLAN, Target, report
+from .plan import PLAN, Target, await_targets, report
 from .swap import Program
 from .undo import undoings
+from .watch import Fact, Outlines, Place, Watch
 
 Tests = dict[str, Callable[[], "Raised | None"]]
 
 MUTANTS_A_LINE = 20
+FAILING_MUTATED = 3
 ENOUGH_BROKEN = 3  # passing tests; breaking more tells nothing new
 BUDGET_IN_RUNS = 3  # the default budget, in plain runs of the tests
 LEAST_BUDGET = 1.5
+WATCHING_SHARE = 0.35  # of the budget
 PROGRESS = (outcome.CLOSER, outcome.FURTHER, outcome.PASSED)
 
 serving = False
@@ -56,11 +60,14 @@ class Server:
     def run(self) -> None:
         for test in PLAN["failing"]:
             self.reproduce(test)
-        report("ready", failing=len(self.failures))
+        if not self.failures:
+            return
+        report("ready", tried=len(self.mutated()))
         self.program.find_functions()
         # Collecting garbage in a child would copy every page of the parent.
         gc.disable()
-        for target in PLAN["targets"] if self.failures else []:
+        report("watched", **self.watch())
+        for target in await_targets():
             if sandbox.cpu_spent() > self.deadline:
                 report("spent")
                 return
@@ -81,6 +88,39 @@ class Server:
             if failure:
                 self.failures[test] = failure
 
+    def mutated(self) -> list[str]:
+        """The failing tests that each mutant is tried on."""
+        return list(self.failures)[:FAILING_MUTATED]
+
+    def watch(self) -> dict[str, object]:
+        contrast = Contrast()
+        outlines = Outlines(self.program)
+        for file in {target["file"] for target in PLAN["targets"]}:
+            self.program.tree(file)  # parsed once, for all children
+
+        def watch_failing(test: str) -> Iterator[tuple[list[Fact], list[Place], set[Place]]]:
+            with Watch(outlines, self.is_test, None) as watch:
+                self.run_test(test, patience=20)
+            yield list(watch.facts), list(watch.visits), watch.cleared()
+
+        def watch_passing() -> Iterator[tuple[list[Fact], list[Place]]]:
+            for test in PLAN["passing"]:
+                if sandbox.cpu_spent() > WATCHING_SHARE * self.budget or not contrast.open:
+                    return
+                if test in self.tests:
+                    with Watch(outlines, self.is_test, contrast.open) as watch:
+                        failure = self.run_test(test, patience=20)
+                    if not failure:
+                        contrast.add_passing(watch.facts, list(watch.visits))  # the child's own copy
+                        yield list(watch.facts), list(watch.visits)
+
+        for test in self.failures:
+            for failing in sandbox.in_child(partial(watch_failing, test)):
+                contrast.add_failing(*failing)
+        for passing in sandbox.in_child(watch_passing):
+            contrast.add_passing(*passing)
+        return {"failing": contrast.tests, "lines": contrast.findings()}
+
     def is_test(self, filename: str) -> bool | None:
         path = self.program.relative(filename)
         return None if path is None else path not in self.sources
@@ -97,17 +137,17 @@ class Server:
             if key not in self.undone:
                 self.undone[key] = self.try_mutant(target, partial(self.program.undo, target["file"], change))
             if result := self.undone[key]:
-                yield {**result, "operator": "undo", "change": description}
+                yield {**result, "family": "undo", "change": description}
         site = self.program.site(target["file"], target["line"])
         if not site:
             return
         for mutant in mutants_of(site.statement, site.ancestors)[:MUTANTS_A_LINE]:
             if result := self.try_mutant(target, partial(site.apply, mutant)):
-                yield {**result, "operator": mutant.operator, "change": mutant.describe()}
+                yield {**result, "family": "cut" if mutant.cuts else "edit", "change": mutant.describe()}
 
     def try_mutant(self, target: Target, apply: Callable[[], bool]) -> dict[str, object] | None:
         """None if the mutant cannot be made."""
-        failing = [test for test in target["failing"] if test in self.failures]
+        failing = [test for test in target["failing"] if test in self.mutated()]
         passing = [test for test in target["passing"] if test in self.tests and self.sound.get(test, True)]
 
         def work() -> Iterator[str]:
