@@ -126,6 +126,16 @@ static const char *how_long_ago(table *t, int64_t then)
 	return "just now";
 }
 
+static void weigh_origin(table *t, struct candidate *candidate, const struct fl_line_origin *origin)
+{
+	const char *when = how_long_ago(t, origin->time);
+	if (origin->age)
+		table_weigh(t, candidate, WEIGHT_RECENT, "changed %u commit%s back, %s, in %s", origin->age, fl_plural(origin->age), when,
+		            origin->commit);
+	else
+		table_weigh(t, candidate, WEIGHT_RECENT, "changed by the last commit, %s, in %s", when, origin->commit);
+}
+
 static void weigh_origins(table *t, const fl_changes *changes)
 {
 	const struct fl_line_origin *end = changes->origins.items + changes->origins.count;
@@ -136,8 +146,7 @@ static void weigh_origins(table *t, const fl_changes *changes)
 		size_t known = seen.count;
 		if (candidate && !candidate->fresh &&
 		    fl_names_add(&seen, (fl_span){(const char *)&candidate, sizeof(void *)}) == known)
-			table_weigh(t, candidate, WEIGHT_RECENT, "changed %s, in %s", how_long_ago(t, origin->time),
-			            origin->commit);
+			weigh_origin(t, candidate, origin);
 	}
 }
 

@@ -3,6 +3,8 @@
  * definition becomes a suspect through the best statement that names it, and a function's heading, which holds its
  * default arguments, through the best statement of its body.
  */
+#include <math.h>
+
 #include "table.h"
 #include "weights.h"
 
@@ -29,6 +31,9 @@ static void note_uses(struct users *users, const struct candidate *candidate)
 
 static void add_definitions(table *t, struct source *source, const struct users *users)
 {
+	size_t known = source->candidates.count;
+	FL_SCOPED(fl_names) names = {0};
+	FL_AUTO_VEC FL_VEC(size_t) name_of = {0};
 	for (uint32_t line = 1; line <= source->outline.lines.count; line++) {
 		struct fl_outline_line shape = fl_outline_at(&source->outline, line);
 		fl_span name;
@@ -43,7 +48,14 @@ static void add_definitions(table *t, struct source *source, const struct users 
 		candidate->weight = user->weight + WEIGHT_DEFINITION;
 		table_weigh(t, candidate, 0, "runs at import, outside any test; `%.*s` is used at %s:%u", FL_SPAN_ARG(name),
 		            user->source->path, user->shape.first);
+		FL_PUSH(name_of, fl_names_add(&names, name));
 	}
+	/* Where many classes define one name, as in `pattern = …`, only one of them is the one that was used. */
+	FL_AUTO_FREE size_t *namesakes = fl_alloc(names.count, sizeof *namesakes);
+	FL_EACH (number, name_of)
+		namesakes[*number]++;
+	FL_EACH (number, name_of)
+		source->candidates.items[known++]->weight -= log((double)namesakes[*number]);
 }
 
 static void add_used_definitions(table *t)

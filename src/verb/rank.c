@@ -187,6 +187,19 @@ static const fl_experiments *experiments_that_hold(const inquiry *work, const fl
 	return hold ? earlier->experiments : NULL;
 }
 
+/* What else there is to try, said once: when the tests have just been run on the command line. */
+static void offer_more(const inquiry *work, fl_ranking *ranking)
+{
+	const fl_call *call = work->call;
+	if (!call->out || call->json || !call->command.count || !ranking->suspects.count)
+		return;
+	bool can_deepen = !ranking->experiments && fl_span_ends(fl_span_of(ranking->suspects.items[0].file), ".py");
+	if (can_deepen)
+		fl_strings_add(&ranking->notes, "Add --deep to experiment on the top lines, which often lifts the fault.");
+	if (!fl_call_has(call, "rerun"))
+		fl_strings_add(&ranking->notes, "Add --rerun to learn whether the failing tests are flaky.");
+}
+
 static fl_error *put_ranking(inquiry *work, const fl_ranking *earlier)
 {
 	fl_call *call = work->call;
@@ -201,6 +214,7 @@ static fl_error *put_ranking(inquiry *work, const fl_ranking *earlier)
 	call->status = has_failure && ranking->suspects.count ? 0 : 1;
 	if (work->run && fl_call_has(call, "exit-status"))
 		call->status = work->run->status;
+	offer_more(work, ranking);
 	fl_case_put(call->c, call->task, FL_RANKING, ranking);
 	return FL_TAKE(stopped);
 }

@@ -48,9 +48,8 @@ class Server:
     def __init__(self, tests: Tests) -> None:
         self.tests = tests
         started = sandbox.cpu_spent()
-        self.deadline = started + (
-            PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"]))
-        )
+        self.budget = PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"]))
+        self.deadline = started + self.budget
         self.program = Program(PLAN["roots"])
         self.sources = set(PLAN["sources"])
         self.failures: dict[str, Failure] = {}
