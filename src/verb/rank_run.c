@@ -7,8 +7,6 @@
 #include "rank.h"
 
 
-#pragma weak fl_timeline_overview
-#pragma weak fl_timeline_of_texts
 #define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
 #define LOGS_SHOWN 200
@@ -188,7 +186,7 @@ fl_error *rank_obtain_run(fl_call *call)
 	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
 	if (!holds_own_traces(call))
 		put_traces(call, run->spectrum);
-	if (fl_timeline_of_texts && !holds_own_logs(call))
+	if (!holds_own_logs(call))
 		put_logs(call, run->spectrum);
 	fl_case_put(call->c, call->task, FL_TEST_RUN, FL_TAKE(run));
 	return error;

@@ -120,7 +120,7 @@ static void fused_lists_statements_and_shows_ties_as_blocks(void **state)
 static void a_constant_is_a_suspect_through_its_user(void **state)
 {
 	fixture *f = *state;
-	assert_order(f, FL_FUSED, "5=7 8 1 3=4=9");
+	assert_order(f, FL_FUSED, "5=7 8 3=4=9 1");
 	assert_has(suspect_at(f, 1)->reasons[0], "`RATE` is used at shop.py:5");
 }
 
@@ -129,7 +129,7 @@ static void two_techniques_make_a_suspect_supported(void **state)
 	fixture *f = *state;
 	fl_clues_add(&f->clues, (struct fl_clue){FL_BY_LOGS, "shop.py", 7, 1, "writes the entry that diverged"});
 	fl_clues_add(&f->clues, (struct fl_clue){FL_BY_DIAGNOSIS, "shop.py", 6, 0.6, "is in the diagnosis"});
-	assert_order(f, FL_FUSED, "7 5 8 1 3=4=9");
+	assert_order(f, FL_FUSED, "7 5 8 3=4=9 1");
 	assert_string_equal(fl_suspect_status(suspect_at(f, 7)), "supported");
 	assert_string_equal(suspect_at(f, 7)->techniques, "coverage and logs");
 	/* A diagnosis contrasts the same runs as coverage does. */
@@ -153,7 +153,7 @@ static void changed_lines_that_ran_come_first(void **state)
 	f->changes.baseline = FL_SINCE_PASSING_RUN;
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 9, 1, "    return round(cost)\n"});
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 11, 1, "    return item.title\n"});
-	assert_order(f, FL_FUSED, "9 5=7 8 1 3=4");
+	assert_order(f, FL_FUSED, "9 5=7 8 3=4 1");
 	assert_string_equal(suspect_at(f, 9)->reasons[0], "changed since the test last passed");
 }
 
@@ -163,7 +163,7 @@ static void removed_code_marks_its_neighbours_but_a_removed_comment_does_not(voi
 	f->changes.baseline = FL_SINCE_HEAD;
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 4, 0, "    cost = abs(cost)\n"});
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 9, 0, "    # all done\n"});
-	assert_order(f, FL_FUSED, "3=4 5=7 8 1 9");
+	assert_order(f, FL_FUSED, "3=4 5=7 8 9 1");
 }
 
 static void unrelated_failures_are_ranked_apart(void **state)
