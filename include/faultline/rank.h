@@ -161,8 +161,8 @@ FL_DEFINE_AUTO(fl_experiments)
 struct fl_experiment_plan {
 	const struct fl_rank_evidence *evidence; /* its run has a command; its experiments are ignored */
 	const struct fl_rank_options *options;
-	size_t lines;              /* how many of the best to mutate */
-	double budget;             /* seconds of processor time; 0 for a few times what the tests took */
+	size_t lines;  /* how many of the best to mutate */
+	double budget; /* seconds of processor time; 0 for a few times what the tests took */
 	/* Optional: sees the results so far whenever there are more. */
 	void (*watch)(void *user, const fl_experiments *so_far);
 	void *user;

@@ -44,7 +44,8 @@ json_t *fl_experiments_save(const fl_experiments *experiments);
 fl_experiments *fl_experiments_load(const json_t *saved);
 
 /* The document that the server reads (see plan.py), without its paths. Its targets are the ranking's best lines. */
-json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_ranking *ranking, const fl_project *project);
+json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_ranking *ranking,
+                            const fl_project *project);
 
 /* A member that is a count, or a number from 0 to 1; 0 if it is anything else. */
 uint32_t fl_stored_count(const json_t *object, const char *key);

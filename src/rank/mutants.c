@@ -19,7 +19,8 @@ static size_t count_effects(const json_t *mutant, const char *effect)
 
 static double progress_of(const json_t *mutant, size_t tried)
 {
-	size_t helped = count_effects(mutant, "passed") + count_effects(mutant, "further") + count_effects(mutant, "closer");
+	size_t helped =
+		count_effects(mutant, "passed") + count_effects(mutant, "further") + count_effects(mutant, "closer");
 	return helped ? (double)helped / (double)FL_MAX(tried, helped) / (1.0 + fl_stored_count(mutant, "broken")) : 0;
 }
 
@@ -61,11 +62,14 @@ void fl_experiments_add_mutated(fl_experiments *experiments, const json_t *recor
 	for (size_t index = 0; index < json_array_size(mutants); index++) {
 		const json_t *mutant = json_array_get(mutants, index);
 		const char *family = fl_json_get_text(mutant, "family");
-		double *slot = fl_str_equal(family, "undo") ? &line.by_undoing : fl_str_equal(family, "cut") ? &line.by_cut : &line.by_edit;
+		double *slot = fl_str_equal(family, "undo")  ? &line.by_undoing
+		               : fl_str_equal(family, "cut") ? &line.by_cut
+		                                             : &line.by_edit;
 		double progress = progress_of(mutant, tried);
 		*slot = fmax(*slot, progress);
 		/* Among equals, the one to show passes the tests, and cuts nothing out. */
-		double merit = progress * (1 + 0.1 * (double)count_effects(mutant, "passed") + (slot == &line.by_cut ? 0 : 0.01));
+		double merit =
+			progress * (1 + 0.1 * (double)count_effects(mutant, "passed") + (slot == &line.by_cut ? 0 : 0.01));
 		if (merit > best_merit) {
 			best = mutant;
 			best_merit = merit;
@@ -91,9 +95,10 @@ void fl_experiments_summarise(const fl_experiments *experiments, fl_strings *not
 	if (experiments->obstacle)
 		fl_strings_add(notes, experiments->obstacle);
 	else
-		fl_strings_take(notes, fl_format("Tried %zu small change%s to %zu line%s%s. One that helps is evidence, not a fix.",
-		                                 mutants, fl_plural(mutants), lines, fl_plural(lines),
-		                                 experiments->out_of_budget ? ", until the --budget was spent" : ""));
+		fl_strings_take(notes,
+		                fl_format("Tried %zu small change%s to %zu line%s%s. One that helps is evidence, not a fix.",
+		                          mutants, fl_plural(mutants), lines, fl_plural(lines),
+		                          experiments->out_of_budget ? ", until the --budget was spent" : ""));
 }
 
 void weigh_mutants(table *t, const fl_experiments *experiments)
@@ -103,7 +108,8 @@ void weigh_mutants(table *t, const fl_experiments *experiments)
 		if (!candidate)
 			continue;
 		double best = fmax(line->by_undoing, fmax(line->by_edit, line->by_cut));
-		double weight = WEIGHT_ANY_PROGRESS + WEIGHT_PROGRESS * best + WEIGHT_EDIT * line->by_edit + WEIGHT_UNDOING * line->by_undoing;
+		double weight = WEIGHT_ANY_PROGRESS + WEIGHT_PROGRESS * best + WEIGHT_EDIT * line->by_edit +
+		                WEIGHT_UNDOING * line->by_undoing;
 		table_weigh(t, candidate, weight, "%s", line->finding);
 		if (best >= CONVINCING_PROGRESS)
 			candidate->witnesses |= 1U << WITNESS_EXPERIMENTS;

@@ -141,11 +141,13 @@ static void learn_test_source(table *t, vocabulary *words, const fl_clues *clues
 {
 	size_t read = 0;
 	FL_EACH (clue, clues->all) {
-		if (clue->technique != FL_BY_TRACE || !clue->file || !fl_project_is_test(t->project, clue->file) || read++ >= TEST_FRAMES_READ)
+		if (clue->technique != FL_BY_TRACE || !clue->file || !fl_project_is_test(t->project, clue->file) ||
+		    read++ >= TEST_FRAMES_READ)
 			continue;
 		const fl_outline *outline = &table_source(t, clue->file)->outline;
 		struct fl_outline_line shape = fl_outline_at(outline, clue->line);
-		uint32_t reach = shape.function_line ? FL_MIN(clue->line - shape.function_line, TEST_LINES_READ) : UNNAMED_TEST_LINES;
+		uint32_t reach =
+			shape.function_line ? FL_MIN(clue->line - shape.function_line, TEST_LINES_READ) : UNNAMED_TEST_LINES;
 		for (uint32_t line = clue->line - FL_MIN(reach, clue->line); line <= shape.last; line++)
 			learn(words, fl_outline_at(outline, line).text);
 	}
@@ -160,9 +162,11 @@ static void weigh_statement_words(table *t, const fl_clues *clues)
 	FL_EACH (entry, t->candidates) {
 		struct candidate *candidate = *entry;
 		fl_span word = FL_SPAN("");
-		double share = overlap(&words, fl_outline_statement(&candidate->source->outline, candidate->shape.first), &word);
+		double share =
+			overlap(&words, fl_outline_statement(&candidate->source->outline, candidate->shape.first), &word);
 		if (share > 0)
-			table_weigh(t, candidate, WEIGHT_WORDS * share, "shares the word \"%.*s\" with the failing test", FL_SPAN_ARG(word));
+			table_weigh(t, candidate, WEIGHT_WORDS * share, "shares the word \"%.*s\" with the failing test",
+			            FL_SPAN_ARG(word));
 	}
 }
 

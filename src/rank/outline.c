@@ -112,7 +112,7 @@ struct scan {
 	fl_span source;
 	const char *code; /* the bare code, at the same offsets as the source */
 	struct scope {
-		size_t indent; /* or, between braces, the brackets that were open outside */
+		size_t indent;      /* or, between braces, the brackets that were open outside */
 		const char *prefix; /* the name of the class or function that it is, or is in */
 		const char *function;
 		uint32_t function_line;

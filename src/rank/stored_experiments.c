@@ -17,16 +17,18 @@ json_t *fl_experiments_save(const fl_experiments *experiments)
 {
 	json_t *watched = json_array();
 	FL_EACH (line, experiments->watched)
-		json_array_append_new(watched, json_pack("{s:o, s:I, s:f, s:f, s:f, s:f, s:o}", "file", fl_json_text(line->file), "line",
-		                                         (json_int_t)line->line, "odd_value", line->odd_value, "odd_type",
-		                                         line->odd_type, "surprise", line->surprise, "cleared", line->cleared,
-		                                         "finding", fl_json_text(line->finding)));
+		json_array_append_new(watched,
+		                      json_pack("{s:o, s:I, s:f, s:f, s:f, s:f, s:o}", "file", fl_json_text(line->file), "line",
+		                                (json_int_t)line->line, "odd_value", line->odd_value, "odd_type",
+		                                line->odd_type, "surprise", line->surprise, "cleared", line->cleared, "finding",
+		                                fl_json_text(line->finding)));
 	json_t *mutated = json_array();
 	FL_EACH (line, experiments->mutated)
-		json_array_append_new(mutated, json_pack("{s:o, s:I, s:I, s:f, s:f, s:f, s:o}", "file", fl_json_text(line->file), "line",
-		                                         (json_int_t)line->line, "mutants", (json_int_t)line->mutants, "by_edit",
-		                                         line->by_edit, "by_cut", line->by_cut, "by_undoing", line->by_undoing,
-		                                         "finding", fl_json_text(line->finding)));
+		json_array_append_new(mutated,
+		                      json_pack("{s:o, s:I, s:I, s:f, s:f, s:f, s:o}", "file", fl_json_text(line->file), "line",
+		                                (json_int_t)line->line, "mutants", (json_int_t)line->mutants, "by_edit",
+		                                line->by_edit, "by_cut", line->by_cut, "by_undoing", line->by_undoing,
+		                                "finding", fl_json_text(line->finding)));
 	return json_pack("{s:o, s:o, s:b, s:o}", "watched", watched, "mutated", mutated, "out_of_budget",
 	                 experiments->out_of_budget, "obstacle", fl_json_text(experiments->obstacle));
 }

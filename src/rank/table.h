@@ -37,7 +37,7 @@ struct candidate {
 	uint32_t ef, ep;              /* of its most suspicious line */
 	double suspicion;             /* that line's Ochiai score over the best of its group of failures; 0 if not run */
 	double weight;
-	bool fresh; /* it changed since the baseline and took part in the failure, so it comes first */
+	bool fresh;             /* it changed since the baseline and took part in the failure, so it comes first */
 	bool odd_itself;        /* it has a reason about an odd value */
 	double surprise_nearby; /* the most surprising value in its function */
 	unsigned witnesses;

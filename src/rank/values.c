@@ -80,7 +80,8 @@ void weigh_values(table *t, const fl_experiments *experiments)
 			candidate->weight += weight;
 		candidate->odd_itself = line->finding;
 		if (line->cleared > 0)
-			table_weigh(t, candidate, WEIGHT_CLEARED * line->cleared, "%s failing test ran it only before an assertion that held",
+			table_weigh(t, candidate, WEIGHT_CLEARED * line->cleared,
+			            "%s failing test ran it only before an assertion that held",
 			            t->failing.count > 1 ? "a" : "the");
 		if (line->surprise > 0)
 			spread_through_function(candidate, line->surprise);

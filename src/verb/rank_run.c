@@ -6,7 +6,6 @@
 #include "faultline/trace.h"
 #include "rank.h"
 
-
 #define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
 #define LOGS_SHOWN 200

@@ -51,7 +51,9 @@ def test_a_mutant_that_passes_is_evidence_for_its_line(faultline, command):
     answer = faultline.json("rank", *DEEP, *command)
     top = answer["suspects"][0]
     assert (top["line"], top["function"]) == (13, "Shipping.fee.is_free")
-    finding = "with `total >= self.__limit` for `total > self.__limit`, the failing test passes and none of 2 others breaks"
+    finding = (
+        "with `total >= self.__limit` for `total > self.__limit`, the failing test passes and none of 2 others breaks"
+    )
     assert top["reasons"][0] == finding
     assert "evidence, not a fix" in answer["notes"][-1]
     assert faultline.json("rank")["suspects"] == answer["suspects"]
@@ -68,7 +70,9 @@ def count(limit, dry_run=True):
         open(__file__, "w").close()
     return step + 1
 """
-    faultline.write({"steps.py": source, "test_steps.py": "from steps import count\ndef test_it(): assert count(3) == 3\n"})
+    faultline.write(
+        {"steps.py": source, "test_steps.py": "from steps import count\ndef test_it(): assert count(3) == 3\n"}
+    )
     answer = faultline.json("rank", *DEEP, *PYTEST)
     assert any("the failing test passes" in reason for reason in answer["suspects"][0]["reasons"])
     assert (faultline.folder / "steps.py").read_text() == source

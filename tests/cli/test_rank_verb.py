@@ -82,8 +82,12 @@ def test_a_run_is_ranked_saved_and_ranked_again(shop):
     assert "no failing test matches" in shop.error("rank", "--test", "test_small")
     assert "--saved-command" in shop.error("rank", "--deep")
 
-    report = shop.run("report", "--format", "json").stdout
-    assert "an order on the edge" in report or '"timeline"' in report
+    evidence = shop.json("report")["evidence"]
+    assert [trace["test"] for trace in evidence["traces"]["traces"]] == [
+        "test_shop.py::test_edge",
+        "test_shop.py::test_text",
+    ]
+    assert "an order on the edge" in evidence["timeline"]["first_entries"][0]["text"]
     os.utime(shop.folder / "shop.py")
     assert "shop.py was edited after the tests ran" in shop.run("rank").stdout
 

@@ -99,7 +99,8 @@ static void go_rust_and_java_functions(FL_UNUSED void **state)
 
 static void statements_span_their_lines(FL_UNUSED void **state)
 {
-	FL_SCOPED(fl_outline) python = fl_outline_scan("a.py", FL_SPAN("x = f(1,\r\n  ')')\r\ny = 1 + \\\r\n  2\r\nz = 3\r\n"));
+	FL_SCOPED(fl_outline) python =
+		fl_outline_scan("a.py", FL_SPAN("x = f(1,\r\n  ')')\r\ny = 1 + \\\r\n  2\r\nz = 3\r\n"));
 	const uint32_t firsts[] = {1, 1, 3, 3, 5};
 	for (uint32_t line = 1; line <= 5; line++)
 		assert_int_equal(fl_outline_at(&python, line).first, firsts[line - 1]);
@@ -113,7 +114,8 @@ static void statements_span_their_lines(FL_UNUSED void **state)
 static void kinds_of_statement(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_outline) outline = fl_outline_scan(
-		"a.py", FL_SPAN("RATE: float = 0.2\ndef f():\n  try:\n    passes = 1\n  except E:\n    raise\n  return\n  return 1\n"));
+		"a.py",
+		FL_SPAN("RATE: float = 0.2\ndef f():\n  try:\n    passes = 1\n  except E:\n    raise\n  return\n  return 1\n"));
 	const enum fl_statement_kind kinds[] = {FL_STATEMENT_DEFINITION, FL_STATEMENT_CONTROL, FL_STATEMENT_CONTROL,
 	                                        FL_STATEMENT_PLAIN,      FL_STATEMENT_CONTROL, FL_STATEMENT_RAISE,
 	                                        FL_STATEMENT_CONTROL,    FL_STATEMENT_PLAIN};
@@ -123,7 +125,8 @@ static void kinds_of_statement(FL_UNUSED void **state)
 
 static void any_text_gives_statements_that_tile_it(FL_UNUSED void **state)
 {
-	static const char *const pieces[] = {"\n", "\n", "(", ")", "{", "}", "\"", "'''", "\\", "#", "/*", "*/", "def f", " ", "x", ":"};
+	static const char *const pieces[] = {"\n", "\n", "(",  ")",  "{",     "}", "\"", "'''",
+	                                     "\\", "#",  "/*", "*/", "def f", " ", "x",  ":"};
 	uint64_t seed = 9;
 	for (int round = 0; round < 500; round++) {
 		FL_SCOPED(fl_buf) text = {0};

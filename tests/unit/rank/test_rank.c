@@ -4,17 +4,17 @@
 #include "faultline/rank.h"
 #include "support.h"
 
-static const char source[] = "RATE = 2\n"              /* 1 */
-							 "def price(item):\n"      /* 2 */
-							 "    cost = item.cost\n"  /* 3 */
-							 "    if item.rare:\n"     /* 4 */
-							 "        cost = add(\n"   /* 5 */
+static const char source[] = "RATE = 2\n"                /* 1 */
+							 "def price(item):\n"        /* 2 */
+							 "    cost = item.cost\n"    /* 3 */
+							 "    if item.rare:\n"       /* 4 */
+							 "        cost = add(\n"     /* 5 */
 							 "            cost, RATE)\n" /* 6 */
 							 "        cost = up(cost)\n" /* 7 */
-							 "        pass\n"          /* 8 */
-							 "    return cost\n"       /* 9 */
-							 "def label(item):\n"      /* 10 */
-							 "    return item.name\n"; /* 11 */
+							 "        pass\n"            /* 8 */
+							 "    return cost\n"         /* 9 */
+							 "def label(item):\n"        /* 10 */
+							 "    return item.name\n";   /* 11 */
 
 typedef struct fixture {
 	fl_scratch scratch;
@@ -203,7 +203,8 @@ static void the_assertion_is_picked_out_of_a_failure(FL_UNUSED void **state)
 	char java[] = "\norg.opentest4j.AssertionFailedError: expected: <2>\n\tat A.b(A.java:3)\n";
 	char go[] = "=== RUN   TestA\n    a_test.go:9: got 1, want 2\n";
 	assert_span(fl_test_assertion(&(struct fl_test){.failure = pytest}), "assert 1 == 2");
-	assert_span(fl_test_assertion(&(struct fl_test){.failure = java}), "org.opentest4j.AssertionFailedError: expected: <2>");
+	assert_span(fl_test_assertion(&(struct fl_test){.failure = java}),
+	            "org.opentest4j.AssertionFailedError: expected: <2>");
 	assert_span(fl_test_assertion(&(struct fl_test){.failure = go}), "a_test.go:9: got 1, want 2");
 	assert_span(fl_test_assertion(&(struct fl_test){0}), "");
 }

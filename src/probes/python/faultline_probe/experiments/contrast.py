@@ -43,10 +43,14 @@ class Contrast:
         found: list[dict[str, object]] = []
         for place, tests in self._ran.items():
             watched = self._watched[place]
-            facts = [self._describe(fact) for fact in self._facts_at[place] if self._passing[fact] < min(COMMON, watched)]
+            facts = [
+                self._describe(fact) for fact in self._facts_at[place] if self._passing[fact] < min(COMMON, watched)
+            ]
             if facts or self._cleared[place]:
                 cleared = self._cleared[place] / tests
-                found.append({"file": place[0], "line": place[1], "watched": watched, "facts": facts, "cleared": cleared})
+                found.append(
+                    {"file": place[0], "line": place[1], "watched": watched, "facts": facts, "cleared": cleared}
+                )
         return found
 
     def _describe(self, fact: Fact) -> dict[str, object]:

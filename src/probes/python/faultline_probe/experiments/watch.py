@@ -198,4 +198,7 @@ def _members(value: object) -> Any:
 def _is_printing(frame: FrameType) -> bool:
     """Whether a __repr__ was called by the test runner, to describe a failure."""
     caller = frame.f_back
-    return bool(caller and caller.f_code.co_filename.endswith(("saferepr.py", "reprlib.py", "pprint.py", "util.py", "outcome.py")))
+    return bool(
+        caller
+        and caller.f_code.co_filename.endswith(("saferepr.py", "reprlib.py", "pprint.py", "util.py", "outcome.py"))
+    )
