@@ -1,7 +1,7 @@
 /* A child's environment, and finding programs in it. */
 #include <unistd.h>
 
-#include "spawn.h"
+#include "child.h"
 
 static bool same_name(const char *a, const char *b)
 {

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spawn.h"
+#include "child.h"
 
 enum { READ_SIZE = 64 * 1024, LAST_WORDS = 600, FINAL_READS = 32 };
 

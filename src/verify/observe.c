@@ -78,7 +78,7 @@ fl_error *observe(observer *runner, observation *out)
 	FL_AUTO(fl_error) *problem = runner->by_status_only ? NULL : collect(runner, &collection);
 	FL_TRY(fl_task_check(runner->task));
 	/* Only the first run decides: later, seeing no test means that the change broke the build. */
-	if (is_first && (problem || !collection.spectrum->failed))
+	if (is_first && (problem || !collection.spectrum || !collection.spectrum->failed))
 		runner->by_status_only = true;
 	bool has_run = collection.outcome.seconds > 0;
 	if (!has_run)

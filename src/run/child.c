@@ -1,5 +1,5 @@
 /* Starting one child, and ending its process group. */
-#include "spawn.h"
+#include "child.h"
 
 #include <errno.h>
 #include <fcntl.h>
