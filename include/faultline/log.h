@@ -102,7 +102,8 @@ struct fl_log_template {
 	size_t count;
 };
 
-#define FL_HISTOGRAM_BINS 512
+/* It has many divisors, so that bars of equal width can fill most of any screen. */
+#define FL_HISTOGRAM_BINS 720
 struct fl_log_overview {
 	size_t entries;
 	size_t levels[FL_LEVEL_COUNT];
@@ -143,6 +144,7 @@ struct fl_log_entry {
 	const char *file;
 	fl_span text;    /* all its lines, without envelopes and colours; users' raw bytes */
 	fl_span message; /* the first line without its header, or the message field */
+	fl_span below;   /* the lines of `text` that follow its first line or record */
 	fl_span writer;  /* the service or program that an envelope names; may be empty */
 	fl_span request; /* may be empty */
 	size_t lines;
@@ -160,6 +162,8 @@ FL_NONNULL_RESULT fl_log_reader *fl_log_reader_new(const fl_timeline *timeline);
 void fl_log_reader_free(fl_log_reader *reader);
 FL_DEFINE_AUTO(fl_log_reader)
 FL_NONNULL_RESULT const struct fl_log_entry *fl_log_read(fl_log_reader *reader, size_t position);
+/* Only its text, which is quicker. */
+fl_span fl_log_read_text(fl_log_reader *reader, size_t position);
 /* The fields of the entry just read, unescaped, with nested names joined by dots. Returns how many. */
 size_t fl_log_fields(fl_log_reader *reader, const struct fl_log_field **fields);
 /* Appends the entry just read as a person would want it beside its time and level: without those, and not as JSON. */
@@ -169,6 +173,8 @@ void fl_log_describe(fl_log_reader *reader, fl_buf *out);
 
 enum fl_log_view { FL_VIEW_ENTRIES, FL_VIEW_DIVERGENCE, FL_VIEW_SUMMARY, FL_VIEW_FAILING };
 
+#define FL_AROUND_ERROR_SECONDS 5
+
 /* All zeroes asks for every entry. */
 struct fl_log_question {
 	enum fl_log_view view;
@@ -177,6 +183,8 @@ struct fl_log_question {
 	const char *grep;
 	bool explain;        /* find the divergence in any view */
 	unsigned grep_flags; /* enum fl_pattern_flags */
+	bool has_template;
+	uint32_t template;
 	bool has_since, has_until;
 	int64_t since, until; /* both included */
 	int64_t around_error; /* nanoseconds on either side of the first error that passes the other filters */

@@ -49,9 +49,13 @@ struct window {
 
 static bool passes(const fl_timeline *timeline, size_t position, enum fl_level level)
 {
+	const struct fl_log_question *question = &timeline->answer.question;
 	uint32_t serial = timeline->snapshot->order[position];
-	return (!timeline->matches || has_bit(timeline->matches, serial)) &&
-	       (!level || entry_numbered(timeline->snapshot, serial)->level >= level);
+	if (timeline->matches && !has_bit(timeline->matches, serial))
+		return false;
+	const struct entry *entry = entry_numbered(timeline->snapshot, serial);
+	return entry->level >= level &&
+	       (!question->has_template || timeline->snapshot->template_of_shape[entry->shape] == question->template);
 }
 
 static void narrow(const fl_timeline *timeline, struct window *window, int64_t since, int64_t until)
@@ -89,8 +93,8 @@ static struct window find_window(const fl_timeline *timeline)
 static void select_rows(fl_timeline *timeline)
 {
 	const struct fl_log_question *question = &timeline->answer.question;
-	timeline->answer.filtered =
-		timeline->matches || question->level || question->has_since || question->has_until || question->around_error;
+	timeline->answer.filtered = timeline->matches || question->level || question->has_template || question->has_since ||
+	                            question->has_until || question->around_error;
 	if (!timeline->answer.filtered)
 		return;
 	FL_VEC(uint32_t) rows = {0};

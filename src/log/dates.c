@@ -25,15 +25,19 @@ static bool lacks_year(const struct fl_stamp *stamp)
 	return stamp->form != FL_STAMP_EPOCH && stamp->form != FL_STAMP_SHORT && !stamp->year;
 }
 
+static void add_hint(log_clock *clock, const struct fl_stamp *stamp)
+{
+	int64_t seconds = (fl_stamp_is_ambiguous(stamp) ? FL_NO_TIME : fl_log_instant(stamp, NULL)) / FL_SECOND;
+	if (seconds < clock->modified + 2 * DAY && clock->hints.count < MOST_HINTS)
+		FL_PUSH(clock->hints, seconds);
+}
+
 static void find_hints(log_clock *clock, fl_span text)
 {
 	for (size_t at = 0; at < text.size && clock->hints.count < MOST_HINTS; at++) {
 		struct fl_stamp stamp;
-		if ((at && fl_is_alnum(text.data[at - 1])) || !fl_stamp_read(fl_span_from(text, at), &stamp))
-			continue;
-		int64_t instant = fl_stamp_is_ambiguous(&stamp) ? FL_NO_TIME : fl_log_instant(&stamp, NULL);
-		if (instant != FL_NO_TIME)
-			FL_PUSH(clock->hints, instant / FL_SECOND);
+		if ((!at || !fl_is_alnum(text.data[at - 1])) && fl_stamp_read(fl_span_from(text, at), &stamp))
+			add_hint(clock, &stamp);
 	}
 }
 
@@ -46,8 +50,11 @@ void log_clock_observe(log_clock *clock, const struct layout *layout, const log_
 		struct observing observing = {clock, piece->offset};
 		fl_split(&tools, layout, *piece, true, &(struct split_sink){.begin = add_sighting, .user = &observing});
 	}
-	if (clock->sightings.count && lacks_year(&clock->sightings.items[0].stamp))
-		find_hints(clock, fl_span_head(sample->pieces.items[0].text, HINT_BYTES));
+	if (!clock->sightings.count || !lacks_year(&clock->sightings.items[0].stamp))
+		return;
+	FL_EACH (sighting, clock->sightings)
+		add_hint(clock, &sighting->stamp);
+	find_hints(clock, fl_span_head(sample->pieces.items[0].text, HINT_BYTES));
 }
 
 /* One way to read a file's stamps. */
@@ -128,8 +135,11 @@ static void approach(log_clock *clock, int64_t first, int64_t last, struct readi
 {
 	for (int steps = 1; steps >= -YEARS_TO_TRY; steps--) {
 		struct reading reading = read_near(clock, best->order, last, steps);
-		if (gap(&reading, first, last) < *best_gap) {
-			*best_gap = gap(&reading, first, last);
+		/* A wrong year can touch the span too, by stretching the file over a year if a few of its stamps have one. */
+		int64_t distance = gap(&reading, first, last);
+		if (distance < *best_gap ||
+		    (distance == *best_gap && reading.last - reading.first < best->last - best->first)) {
+			*best_gap = distance;
 			*best = reading;
 		}
 	}

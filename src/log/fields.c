@@ -160,5 +160,7 @@ void fl_log_describe(fl_log_reader *reader, fl_buf *out)
 		describe_record(reader, out);
 	else
 		describe_line(reader, out);
-	fl_buf_add(out, fl_span_from(entry->text, reader->envelope.header.size + reader->envelope.payload.size));
+	if (entry->below.size)
+		fl_buf_putc(out, '\n');
+	fl_buf_add(out, entry->below);
 }

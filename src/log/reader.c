@@ -150,9 +150,10 @@ const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial)
 	parse(reader, entry->text);
 	entry->message = fl_buf_span(&reader->message);
 	entry->structured = reader->facts.structured;
-	entry->lines =
-		1 +
-		fl_count_byte(entry->structured && reader->layout->kind != LAYOUT_LINES ? entry->message : entry->text, '\n');
+	entry->below = fl_span_from(entry->text, reader->envelope.header.size + reader->envelope.payload.size + 1);
+	entry->lines = 1 + fl_count_byte(entry->structured ? without_line_ends(entry->message) : entry->text, '\n');
+	if (entry->structured && entry->below.size)
+		entry->lines += 1 + fl_count_byte(entry->below, '\n');
 	fl_span_cut(entry->message, "\n", &entry->message, NULL);
 	entry->message = without_line_ends(entry->message);
 	entry->writer = fl_buf_span(&reader->writer);
@@ -165,6 +166,11 @@ const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial)
 const struct fl_log_entry *fl_log_read(fl_log_reader *reader, size_t position)
 {
 	return reader_entry(reader, reader->timeline->snapshot->order[position]);
+}
+
+fl_span fl_log_read_text(fl_log_reader *reader, size_t position)
+{
+	return reader_text(reader, reader->timeline->snapshot->order[position]);
 }
 
 bool id_is_written_plainly(fl_span id)

@@ -73,7 +73,7 @@ static bool begins_entry(struct splitting *work, const struct fl_envelope *envel
 		return true;
 	/* A stamp in front may be the program's own, and then only traces continue an entry. */
 	bool own_stamp = envelope->header.size;
-	if (style->timed && !(own_stamp && !indented && facts->level))
+	if (style->timed && !(envelope->wrappers & FL_WRAP_SYSLOG) && !(own_stamp && !indented && facts->level))
 		return false;
 	if (marked && (!indented || own_stamp))
 		return !style->levelled || !fl_span_starts(line, "Error: ");

@@ -63,7 +63,7 @@ static fl_error *read_times(const fl_call *call, const fl_timeline *timeline, st
 static fl_error *read_question(const fl_call *call, struct fl_log_question *question)
 {
 	const char *level = fl_call_value(call, "level");
-	double around = 5;
+	double around = FL_AROUND_ERROR_SECONDS;
 	FL_AUTO(fl_pattern) *grep = NULL;
 	question->request = fl_call_value(call, "request");
 	question->grep = fl_call_value(call, "grep");

@@ -50,8 +50,9 @@ static json_t *save(const void *data)
 	const struct fl_log_options *options = &fl_timeline_overview(data)->options;
 	const struct fl_log_question *question = &fl_timeline_answer(data)->question;
 	json_t *saved_options =
-		json_pack("{s:o,s:i,s:o,s:o}", "tz", fl_json_text(options->zone), "year", options->year, "dates",
-	              fl_json_text(date_orders[options->date_order]), "offsets", fl_json_texts(options->offsets));
+		json_pack("{s:b,s:o,s:i,s:o,s:o}", "timed_only", options->timed_only, "tz", fl_json_text(options->zone), "year",
+	              options->year, "dates", fl_json_text(date_orders[options->date_order]), "offsets",
+	              fl_json_texts(options->offsets));
 	json_t *saved_question = json_pack(
 		"{s:s,s:o,s:o,s:o,s:b,s:o,s:o,s:I}", "view", views[question->view], "request", fl_json_text(question->request),
 		"level", fl_json_text(fl_level_name(question->level)), "grep", fl_json_text(question->grep), "explain",
@@ -119,6 +120,7 @@ static fl_error *rebuild(fl_timeline **out, fl_task *task, fl_project *project, 
 		.year = year >= FL_LOG_FIRST_YEAR && year <= FL_LOG_LAST_YEAR ? (int)year : 0,
 		.date_order = fl_date_order_named(fl_json_get_text(options, "dates")),
 		.offsets = fl_strings_argv(&offsets),
+		.timed_only = fl_json_get_bool(options, "timed_only"),
 	};
 	return fl_timeline_load(out, task, &plan);
 }
