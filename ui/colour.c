@@ -121,7 +121,7 @@ static int nearest_hue(int rgb)
 	if (high - low < 32)
 		return high < 128 ? 0 : 7;
 	int middle = (high + low) / 2;
-	return (red > middle) | (green > middle) << 1 | (blue > middle) << 2;
+	return (red > middle) | (green >= middle) << 1 | (blue > middle) << 2;
 }
 
 int colour_round(int colour, int available)

@@ -72,7 +72,7 @@ static void click_row(struct workbench *bench, struct slot *slot, struct input i
 		return;
 	if (input.kind == INPUT_CLICK) {
 		slot_go(slot, slot->drawn.items[input.y - slot->drawn_y]);
-		slot->clicked = true;
+		slot->by_mouse = true;
 	} else {
 		panes_settle(bench);
 		HOLDING_CURSOR(slot, act_open(&slot->view));
@@ -94,6 +94,7 @@ static void point(struct workbench *bench, struct input input)
 	struct slot *slot = bench->paging ? &bench->pager : bench->panes[pane].shown;
 	if (wheel) {
 		slot_scroll(slot, input.kind == INPUT_WHEEL_UP ? -WHEEL_ROWS : WHEEL_ROWS);
+		slot->by_mouse = true;
 		return;
 	}
 	if (!bench->paging)

@@ -5,12 +5,19 @@
 #include <curses.h>
 #include <errno.h>
 
+#include "line.h"
+
 #define KEY_PASTE_START (KEY_MAX + 1001)
 #define KEY_PASTE_END (KEY_MAX + 1002)
+#define KEY_NEW_MOUSE (KEY_MAX + 1003)
+#define KEY_OLD_MOUSE (KEY_MAX + 1004)
+#define SEQUENCE_PATIENCE_MS 200
 #define DOUBLE_CLICK_SECONDS 0.4
 /* After so long a silence the end of a paste is taken as lost, or no key would work again. */
 #define PASTE_SECONDS 5
 #define FUNCTION_KEYS 12
+
+enum { LEFT_BUTTON = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, MOUSE_MODIFIERS = 4 | 8 | 16 };
 
 struct named_key {
 	const char *text;
@@ -65,10 +72,20 @@ void input_start(void)
 		{"\033[200~", KEY_PASTE_START}, {"\033[201~", KEY_PASTE_END}, {"\033[A", KEY_UP},    {"\033[B", KEY_DOWN},
 		{"\033[C", KEY_RIGHT},          {"\033[D", KEY_LEFT},         {"\033[H", KEY_HOME},  {"\033[F", KEY_END},
 		{"\033OH", KEY_HOME},           {"\033OF", KEY_END},          {"\033[1~", KEY_HOME}, {"\033[4~", KEY_END},
-		{"\033[Z", KEY_BTAB},
+		{"\033[Z", KEY_BTAB}, {"\033[<", KEY_NEW_MOUSE}, {"\033[M", KEY_OLD_MOUSE},
 	};
+	define_key(NULL, KEY_MOUSE);
 	for (size_t i = 0; i < FL_COUNT(sequences); i++)
 		define_key(sequences[i].text, sequences[i].key);
+}
+
+/* The next byte of a sequence that has begun. */
+static int sequence_byte(void)
+{
+	timeout(SEQUENCE_PATIENCE_MS);
+	int byte = getch();
+	timeout(0);
+	return byte;
 }
 
 /* After an Esc: drops the rest of a control sequence that curses does not know, so that it is not taken for keys. */
@@ -81,20 +98,43 @@ static bool skip_unknown_sequence(void)
 		return false;
 	}
 	do
-		next = getch();
+		next = sequence_byte();
 	while (next >= ' ' && next < '@');
 	return true;
 }
 
-static struct input read_mouse(struct keyboard *keyboard)
+/*
+ * Reads "BUTTON;X;Y" and M for a press or m for a release, or the three bytes of the older form. False for a release.
+ * Curses' own reader drops a press that arrives together with its release, as a tap on a touchpad does.
+ */
+static bool read_mouse_report(int key, int numbers[static 3])
 {
-	MEVENT event;
-	if (getmouse(&event) != OK)
+	if (key == KEY_OLD_MOUSE) {
+		for (int i = 0; i < 3; i++)
+			numbers[i] = sequence_byte() - ' ';
+		return (numbers[0] & 3) != 3;
+	}
+	for (int index = 0;;) {
+		int byte = sequence_byte();
+		if (byte == ';' && index < 2)
+			index++;
+		else if (byte >= '0' && byte <= '9' && numbers[index] < TEXT_WIDTH_LIMIT)
+			numbers[index] = numbers[index] * 10 + byte - '0';
+		else
+			return byte == 'M';
+	}
+}
+
+static struct input read_mouse(struct keyboard *keyboard, int key)
+{
+	int numbers[3] = {0};
+	if (!read_mouse_report(key, numbers))
 		return (struct input){0};
-	struct input input = {.x = event.x, .y = event.y};
-	if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)) {
-		input.kind = event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
-	} else if (event.bstate & BUTTON1_PRESSED) {
+	struct input input = {.x = numbers[1] - 1, .y = numbers[2] - 1};
+	int button = numbers[0] & ~MOUSE_MODIFIERS;
+	if (button == WHEEL_UP || button == WHEEL_DOWN) {
+		input.kind = button == WHEEL_UP ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
+	} else if (button == LEFT_BUTTON) {
 		const struct input *last = &keyboard->last_click;
 		bool again = last->kind == INPUT_CLICK && last->x == input.x && last->y == input.y &&
 		             fl_clock() - keyboard->click_time < DOUBLE_CLICK_SECONDS;
@@ -114,8 +154,8 @@ static struct input interpret(struct keyboard *keyboard, int key)
 		keyboard->paste_time = fl_clock();
 		return (struct input){.kind = key < KEY_MIN ? INPUT_PASTED : INPUT_NONE, .key = key};
 	}
-	if (key == KEY_MOUSE)
-		return read_mouse(keyboard);
+	if (key == KEY_NEW_MOUSE || key == KEY_OLD_MOUSE)
+		return read_mouse(keyboard, key);
 	if (key == KEY_RESIZE || (key == KEY_ESCAPE && skip_unknown_sequence()))
 		return (struct input){0};
 	if (key == '\n' || key == KEY_ENTER)

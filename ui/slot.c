@@ -110,7 +110,7 @@ void slot_go(struct slot *slot, size_t position)
 		return;
 	slot->view.cursor = slot_row(slot, FL_MIN(position, count - 1));
 	slot->touched = true;
-	slot->clicked = false;
+	slot->by_mouse = false;
 }
 
 void slot_step(struct slot *slot, ptrdiff_t rows)
@@ -130,7 +130,7 @@ void slot_fit(struct slot *slot, int page)
 	size_t rows = (size_t)slot->page;
 	size_t count = slot_count(slot);
 	size_t position = slot_position(slot);
-	ptrdiff_t margin = slot->clicked ? 0 : FL_MIN(SCROLL_MARGIN, (slot->page - 1) / 3);
+	ptrdiff_t margin = slot->by_mouse ? 0 : FL_MIN(SCROLL_MARGIN, (slot->page - 1) / 3);
 	size_t highest = offset_within(position, -margin, SIZE_MAX);
 	size_t lowest = offset_within(position + 1 + FL_MAX((size_t)margin, slot->unfolded), -slot->page, SIZE_MAX);
 	if (slot->centre && (slot->top > highest || slot->top < lowest))
@@ -147,7 +147,7 @@ void view_move(struct view *view, size_t row)
 	struct slot *slot = slot_of(view);
 	view->cursor = row;
 	slot->moved = slot->centre = slot->touched = true;
-	slot->clicked = false;
+	slot->by_mouse = false;
 }
 
 static uint64_t row_id(const struct slot *slot, size_t row)

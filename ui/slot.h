@@ -26,7 +26,7 @@ struct slot {
 	bool touched; /* the user has chosen a row, so it no longer returns to its home row */
 	bool moved;   /* view_move was called since slot_hold */
 	bool centre;  /* if the cursor is off screen, scroll it to the middle and not just into sight */
-	bool clicked; /* the cursor was put there by the mouse: the row must stay under the pointer */
+	bool by_mouse; /* the mouse put the cursor there, so the rows must not scroll to give it a margin */
 	kept_query filter;
 	FL_VEC(size_t) kept;  /* the rows that pass the filter, where the frame does the filtering */
 	FL_VEC(size_t) drawn; /* the position on each line of the screen, from line `drawn_y` on */

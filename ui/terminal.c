@@ -16,7 +16,8 @@
 
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
-#define MOUSE_OFF "\033[?1006;1000l"
+#define MOUSE_ON "\033[?1000h\033[?1006h"
+#define MOUSE_OFF "\033[?1006l\033[?1000l"
 #define ESCAPE_DELAY_MS 25
 /* 75 kB once encoded: terminals drop longer requests. */
 #define COPY_LIMIT 56000
@@ -75,7 +76,8 @@ static void prepare_reset(void)
 
 static void set_mouse(bool on)
 {
-	mousemask(on ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
+	if (capability("kmous"))
+		send(on ? MOUSE_ON : MOUSE_OFF);
 }
 
 static void set_modes(void)
@@ -113,7 +115,6 @@ fl_error *terminal_open(int wake_fd)
 	}
 	if (!getenv("ESCDELAY"))
 		set_escdelay(ESCAPE_DELAY_MS);
-	mouseinterval(0); /* or each click would wait to see if it is a double one */
 	typeahead(-1);
 	terminal.mouse = true;
 	set_modes();
