@@ -109,6 +109,8 @@ static void offer(struct workbench *bench, const struct binding *binding, bar_en
 	const struct view_action *action = binding->action;
 	if (!action->label || !binding->key_count || keys_find(&bench->keys, focused->ops, binding->keys[0]) != binding)
 		return;
+	if (bench->paging && !fl_str_equal(action->name, "search") && !fl_str_equal(action->name, "quit"))
+		return;
 	if (action->available && !action->available(binding->owner ? &slot_for(bench, binding->owner)->view : focused))
 		return;
 	struct bar_entry entry = {binding, binding->keys[0], need_of(binding, focused->ops), 0};
