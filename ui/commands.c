@@ -1,10 +1,6 @@
 /* Running verbs into the open case: from the command line, from `:` and from keys; and what follows when they end. */
 #include "frame.h"
 
-#pragma weak fl_note_verb
-#pragma weak fl_report_verb
-#pragma weak fl_case_verb
-
 static void set_words(fl_strings *words, const char *const *argv)
 {
 	fl_strings copy = {0};

@@ -67,7 +67,7 @@ static void edit(struct workbench *bench, const char *path, uint32_t line)
 	if (!bench->messages.shown)
 		say(bench, "%s has changed. %s runs again, %s verifies the edit.", fl_path_name(path),
 		    KEY_FOR(bench, "run-again"), KEY_FOR(bench, "verify"));
-	for (size_t i = 0; i < bench->slot_count; i++) {
+	for (size_t i = 0; i < VIEW_COUNT; i++) {
 		struct slot *slot = &bench->slots[i];
 		if (slot->view.ops->edited)
 			HOLDING_CURSOR(slot, slot->view.ops->edited(&slot->view, path, fl_buf_span(&before)));

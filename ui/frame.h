@@ -8,8 +8,6 @@
 #include "layout.h"
 #include "slot.h"
 
-#define VIEW_LIMIT 16
-
 struct pane {
 	struct slot *shown;
 	bool chosen; /* the user or a verb's answer turned it to that view, so it stays there while that has rows */
@@ -46,8 +44,7 @@ struct workbench {
 	struct selection selection;
 	const struct slot *publisher;
 
-	struct slot slots[VIEW_LIMIT];
-	size_t slot_count;
+	struct slot slots[VIEW_COUNT];
 	struct pane panes[PANE_COUNT];
 	struct slot pager; /* help and other long texts, over the panes */
 	bool paging;

@@ -9,11 +9,8 @@ const struct view_ops *view_at(size_t index)
 		&chain_view,    &timeline_view, &suspects_view, &diagnosis_view, &slice_view,
 		&notebook_view, &source_view,   &stages_view,   &bisection_view, &reduction_view,
 	};
-	for (size_t i = 0; i < FL_COUNT(views); i++) {
-		if (views[i] && !index--)
-			return views[i];
-	}
-	return NULL;
+	_Static_assert(FL_COUNT(views) == VIEW_COUNT, "each view needs a slot");
+	return index < VIEW_COUNT ? views[index] : NULL;
 }
 
 /* On failure, *bad is the word that names no key, or the first of too many. */

@@ -3,6 +3,7 @@
 
 #include "pane.h"
 
+#define VIEW_COUNT 10
 #define KEYS_AN_ACTION 8
 
 struct binding {

@@ -64,19 +64,14 @@ enum action_flags {
 
 /*
  * A key of the view's own. It shows under `?`, and users rebind it by name under [keys]. In its view it wins over a
- * general key. Views that offer the same thing use the same name.
- *
- *   General:  j k h l g G b Space Tab 1-5 z o Enter Esc / n N & w ? q R e y Y M : m, arrows, and control keys
- *   Agreed:   g good, b bad, s skip, u undo (Checkpoints); r request, F follow (Timeline); ] next-problem,
- *             [ previous-problem (any view); f formula, v group, t one-test, T rerun-failing, D deep (Suspects);
- *             V verify; ! shell
- *   Free:     a c d i p x A B C E H I J K L O P S U W X Z + - = < > { } , . @ #
+ * general key. Views that offer the same thing use the same name and keys. man/faultline-keys.7 lists those in use, and
+ * a test holds it to the tables.
  */
 struct view_action {
 	const char *name;  /* lower case with hyphens; a promise to users */
 	const char *keys;  /* separated by blanks: "g", "] F8", "Ctrl-T" */
 	const char *label; /* a word or two for the key bar; NULL keeps it out of the bar */
-	const char *help;  /* at most 40 characters, lower case, no full stop */
+	const char *help;  /* at most 40 characters; NULL shares the line of the action before */
 	void (*run)(struct view *view);
 	/* Optional. While false the key is out of the bar and only says that it does not apply. */
 	bool (*available)(const struct view *view);
@@ -211,15 +206,6 @@ void ui_background_cancel(struct view *view, const struct background_ops *ops);
 /* Gives the terminal to a program in `folder` (NULL: ours) until it ends. A NULL `argv` is the user's shell. */
 void ui_hand_over(struct view *view, const char *folder, const char *const *argv);
 
-/* The views, in the order in which `o` turns a pane through those that have rows. */
-#define VIEW extern const struct view_ops __attribute__((weak))
-VIEW chain_view;
-VIEW timeline_view;
-VIEW suspects_view;
-VIEW diagnosis_view;
-VIEW slice_view;
-VIEW notebook_view;
-VIEW source_view;
-VIEW stages_view;
-VIEW bisection_view;
-VIEW reduction_view;
+/* The views. view_at lists them, in the order in which `o` turns a pane through those that have rows. */
+extern const struct view_ops chain_view, timeline_view, suspects_view, diagnosis_view, slice_view, notebook_view,
+	source_view, stages_view, bisection_view, reduction_view;

@@ -1,9 +1,6 @@
 /* The five panes: handing evidence to their views, which view each shows, the focus, and the linked selection. */
 #include "frame.h"
 
-#define EACH_SLOT(slot, bench) \
-	for (__typeof__(&(bench)->slots[0]) slot = (bench)->slots; slot < (bench)->slots + (bench)->slot_count; slot++)
-
 const char *pane_name(enum pane_id pane)
 {
 	static const char *const names[PANE_COUNT] = {"Cause chain", "Timeline", "Suspects", "Source", "Checkpoints"};
@@ -16,27 +13,11 @@ const char *pane_title(const struct workbench *bench, enum pane_id pane)
 	return own ? own : pane_name(pane);
 }
 
-static size_t no_rows(const struct view *view FL_UNUSED)
-{
-	return 0;
-}
-
 void panes_init(struct workbench *bench)
 {
-	for (size_t i = 0; view_at(i) && i < VIEW_LIMIT; i++) {
-		struct slot *slot = &bench->slots[bench->slot_count++];
-		slot_init(slot, bench, view_at(i));
-		struct pane *pane = &bench->panes[view_at(i)->pane];
-		if (!pane->shown)
-			pane->shown = slot;
-	}
-	static struct view_ops absent[PANE_COUNT]; /* UNTIL ALL VIEWS EXIST */
-	for (int pane = 0; pane < PANE_COUNT; pane++) {
-		if (bench->panes[pane].shown)
-			continue;
-		absent[pane] = (struct view_ops){.name = "absent", .pane = pane, .row_count = no_rows};
-		bench->panes[pane].shown = &bench->slots[bench->slot_count++];
-		slot_init(bench->panes[pane].shown, bench, &absent[pane]);
+	for (size_t i = VIEW_COUNT; i--;) {
+		slot_init(&bench->slots[i], bench, view_at(i));
+		bench->panes[view_at(i)->pane].shown = &bench->slots[i];
 	}
 	slot_init(&bench->pager, bench, &pager_view);
 	bench->entered_from = PANE_COUNT;
@@ -44,8 +25,8 @@ void panes_init(struct workbench *bench)
 
 void panes_release(struct workbench *bench)
 {
-	EACH_SLOT(slot, bench)
-	slot_release(slot);
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++)
+		slot_release(slot);
 	slot_release(&bench->pager);
 	for (int kind = 0; kind < FL_KIND_COUNT; kind++)
 		fl_evidence_free(bench->evidence[kind]);
@@ -61,8 +42,7 @@ struct slot *focused_slot(struct workbench *bench)
 
 struct slot *slot_for(struct workbench *bench, const struct view_ops *ops)
 {
-	EACH_SLOT(slot, bench)
-	{
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++) {
 		if (slot->view.ops == ops)
 			return slot;
 	}
@@ -87,8 +67,8 @@ void panes_focus(struct workbench *bench, enum pane_id pane)
 struct slot *panes_other_view(struct workbench *bench, enum pane_id pane)
 {
 	size_t shown = (size_t)(bench->panes[pane].shown - bench->slots);
-	for (size_t step = 1; step < bench->slot_count; step++) {
-		struct slot *slot = &bench->slots[(shown + step) % bench->slot_count];
+	for (size_t step = 1; step < VIEW_COUNT; step++) {
+		struct slot *slot = &bench->slots[(shown + step) % VIEW_COUNT];
 		if (slot->view.ops->pane == pane && slot_has_content(slot))
 			return slot;
 	}
@@ -147,16 +127,15 @@ static unsigned watched(const struct slot *slot, unsigned kinds)
 /* Exchanges the frame's evidence with `other`, and tells the views that watch `kinds`. */
 static void exchange_evidence(struct workbench *bench, fl_evidence *other[static FL_KIND_COUNT], unsigned kinds)
 {
-	struct hold holds[VIEW_LIMIT] = {0};
-	EACH_SLOT(slot, bench)
-	holds[slot - bench->slots] = slot_hold(slot);
+	struct hold holds[VIEW_COUNT] = {0};
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++)
+		holds[slot - bench->slots] = slot_hold(slot);
 	for (int kind = 0; kind < FL_KIND_COUNT; kind++) {
 		fl_evidence *older = bench->evidence[kind];
 		bench->evidence[kind] = other[kind];
 		other[kind] = older;
 	}
-	EACH_SLOT(slot, bench)
-	{
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++) {
 		if (!watched(slot, kinds))
 			continue;
 		if (slot->view.ops->changed)
@@ -187,8 +166,7 @@ unsigned panes_take_evidence(struct workbench *bench)
 
 bool panes_reveal(struct workbench *bench, enum fl_kind kind, bool focus)
 {
-	EACH_SLOT(slot, bench)
-	{
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++) {
 		const struct view_ops *ops = slot->view.ops;
 		if (!(ops->shows & FL_KIND_BIT(kind)) || !slot_has_content(slot))
 			continue;
@@ -208,8 +186,7 @@ static void choose_view(struct workbench *bench, enum pane_id id)
 		return;
 	*pane = (struct pane){0};
 	uint64_t best = 0;
-	EACH_SLOT(slot, bench)
-	{
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++) {
 		const struct view_ops *ops = slot->view.ops;
 		if (ops->pane != id)
 			continue;
@@ -249,8 +226,8 @@ static void publish(struct workbench *bench)
 	kept_selection_free(&bench->selection);
 	bench->selection = selection;
 	bench->publisher = publisher;
-	EACH_SLOT(slot, bench)
-	follow(bench, slot);
+	for (struct slot *slot = bench->slots; slot < bench->slots + VIEW_COUNT; slot++)
+		follow(bench, slot);
 }
 
 void panes_settle(struct workbench *bench)
