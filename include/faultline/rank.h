@@ -14,6 +14,7 @@ typedef struct fl_test_run {
 	fl_strings command;    /* empty if the coverage was imported */
 	char *folder;          /* where the command ran, relative to the project if it lies in it; NULL if imported */
 	int status;            /* the command's exit status */
+	double cpu_seconds;    /* what the command took */
 	int64_t stamp;         /* when it ended, in microseconds since 1970 */
 } fl_test_run;
 void fl_test_run_free(fl_test_run *run);

@@ -1,4 +1,5 @@
 /* For `rank`: getting a test run into the case, with the traces and logs of its failures. */
+#include <sys/resource.h>
 #include <time.h>
 
 #include "faultline/collect.h"
@@ -62,6 +63,13 @@ static fl_error *read_collect_options(const fl_call *call, struct fl_collect_opt
 	return fl_call_seconds(call, "timeout", &options->test_limit);
 }
 
+static double children_cpu_seconds(void)
+{
+	struct rusage usage = {0};
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) + (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
 static fl_error *run_tests(fl_call *call, fl_test_run *run)
 {
 	struct fl_collect_options options;
@@ -77,7 +85,9 @@ static fl_error *run_tests(fl_call *call, fl_test_run *run)
 		options.folder = here;
 	}
 	FL_SCOPED(fl_collection) collection = {0};
+	double cpu_before = children_cpu_seconds();
 	fl_error *error = fl_collect(&collection, call->task, call->project, &options);
+	run->cpu_seconds = children_cpu_seconds() - cpu_before;
 	if (error && error->code != FL_ECANCELLED) {
 		/* CI must see the command's own failure, such as a broken build, rather than ours. */
 		if (!fl_call_has(call, "exit-status") || !collection.outcome.status)

@@ -115,7 +115,7 @@ class Checkout:
         return size
 
 
-def measure(checkout: Checkout, tally: Tally, regressions: bool) -> None:
+def measure(checkout: Checkout, tally: Tally, regressions: bool, timed: bool) -> None:
     if regressions:
         size = checkout.make_regression()
         if not size:
@@ -123,10 +123,10 @@ def measure(checkout: Checkout, tally: Tally, regressions: bool) -> None:
         tally.changed_lines.append(size)
     checkout.cpu_seconds(FAULTLINE, "rank", "--", *checkout.command)
     found = {"control": checkout.rank("--formula", "ochiai"), "fused": checkout.rank()}
-    if not regressions:
+    if timed:
         checkout.cpu_seconds(*checkout.command)  # warms the bytecode caches
     added = checkout.cpu_seconds(FAULTLINE, "rank", "--deep", "--saved-command")
-    if not regressions:
+    if timed:
         tally.costs.append(added / checkout.cpu_seconds(*checkout.command))
     found["fused --deep"] = checkout.rank()
     for signal in SIGNALS:
@@ -147,7 +147,7 @@ def print_table(tally: Tally) -> None:
         print(f"{name:24}{figures}{reciprocal / count:8.3f}{reciprocal / count / control:8.2f}")
     if tally.costs:
         print(f"--deep adds {statistics.median(tally.costs):.1f} times the plain run's CPU time at the median", end="")
-        print(f" (target 4), and {max(tally.costs):.1f} at worst")
+        print(f" over the projects (target 4), and {max(tally.costs):.1f} at worst")
     if tally.changed_lines:
         print(f"the changes around the faults have {statistics.median(tally.changed_lines):g} lines at the median")
 
@@ -166,11 +166,12 @@ def main() -> None:
     for bug in map(json.loads, options.bugs.read_text().splitlines()):
         if bug.get("set", options.set) != options.set or (bug["repo"] in projects and not FULL):
             continue
+        timed = bug["repo"] not in projects and not options.regressions
         projects.add(bug["repo"])
         places = [Path(os.environ["CLONES"], name).resolve() for name in (bug["repo"], bug["repo"].split("/")[1])]
         if clone := next((place for place in places if place.is_dir()), None):
             with tempfile.TemporaryDirectory() as folder:
-                measure(Checkout(bug, clone, Path(folder)), tally, options.regressions)
+                measure(Checkout(bug, clone, Path(folder)), tally, options.regressions, timed)
         else:
             print(f"{bug['id']}: no clone of {bug['repo']}, so it is left out", file=sys.stderr)
     if tally.chances:

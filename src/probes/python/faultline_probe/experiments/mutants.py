@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-LOOPS = (ast.For, ast.AsyncFor, ast.While)
 NEARBY_COMPARISONS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE,),
     ast.LtE: (ast.Lt,),
@@ -73,28 +72,18 @@ def _statement_mutants(statement: ast.stmt, ancestors: list[ast.AST]) -> Iterato
         return
     if not isinstance(statement, (ast.If, ast.While, ast.With)):
         yield Mutant("delete", statement, [ast.Pass()], "without the statement")
-    if isinstance(statement, ast.Break):
-        yield Mutant("jump", statement, [ast.Continue()], "with `continue` for `break`")
-    if isinstance(statement, ast.Continue):
-        yield Mutant("jump", statement, [ast.Break()], "with `break` for `continue`")
     for early in _early_exits(ancestors):
         if ast.dump(early) != ast.dump(statement):
             yield Mutant("exit", statement, [early], f"with {quote(early)} first")
 
 
 def _early_exits(ancestors: list[ast.AST]) -> Iterator[ast.stmt]:
-    """What a missing guard would do: move on to the next item, give up, or hand the input back."""
-    in_loop = False
-    for node in reversed(ancestors):
-        if isinstance(node, LOOPS) and not in_loop:
-            in_loop = True
-            yield ast.Continue()
-        if isinstance(node, FUNCTIONS):
-            yield ast.Return(None)
-            names = [argument.arg for argument in node.args.args if argument.arg not in ("self", "cls")]
-            if names:
-                yield ast.Return(ast.Name(names[0], ast.Load()))
-            return
+    """What a missing guard would do: give up, or hand the input back."""
+    function = next(node for node in reversed(ancestors) if isinstance(node, FUNCTIONS))
+    yield ast.Return(None)
+    names = [argument.arg for argument in function.args.args if argument.arg not in ("self", "cls")]
+    if names:
+        yield ast.Return(ast.Name(names[0], ast.Load()))
 
 
 def _condition_mutants(node: ast.AST) -> Iterator[Mutant]:
@@ -149,8 +138,6 @@ def _call_replacements(call: ast.Call) -> Iterator[tuple[str, ast.expr]]:
         yield "unwrap", call.args[0]
     if isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) not in ("self", "cls", "super()"):
         yield "unwrap", call.func.value
-    for keyword in call.keywords:
-        yield "keyword", ast.Call(call.func, call.args, [other for other in call.keywords if other is not keyword])
 
 
 def _constant_replacements(value: object) -> Iterator[tuple[str, ast.expr]]:

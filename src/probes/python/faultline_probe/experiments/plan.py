@@ -37,6 +37,7 @@ class Plan(TypedDict):
     passing: list[str]  # those that share a line with a failing test, the most alike first
     seconds: dict[str, float]  # how long each test that the plan names took
     all_seconds: float  # and all tests together
+    run_cpu_seconds: float  # of the whole command, when coverage was collected
     budget: float  # 0 leaves it to the server
     targets: list[Target]
 

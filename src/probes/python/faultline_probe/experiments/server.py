@@ -7,6 +7,7 @@ import gc
 import importlib
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NoReturn
@@ -25,8 +26,9 @@ Tests = dict[str, Callable[[], "Raised | None"]]
 MUTANTS_A_LINE = 20
 FAILING_MUTATED = 3
 ENOUGH_BROKEN = 3  # passing tests; breaking more tells nothing new
-BUDGET_IN_RUNS = 3  # the default budget, in plain runs of the tests
+BUDGET_IN_RUNS = 2.5  # the default budget, in plain runs of the tests
 LEAST_BUDGET = 1.5
+LEAST_PATIENCE = 15  # seconds on the clock
 WATCHING_SHARE = 0.35  # of the budget
 PROGRESS = (outcome.CLOSER, outcome.FURTHER, outcome.PASSED)
 
@@ -48,8 +50,12 @@ class Server:
     def __init__(self, tests: Tests) -> None:
         self.tests = tests
         started = sandbox.cpu_spent()
-        self.budget = PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * (started + PLAN["all_seconds"]))
-        self.deadline = started + self.budget
+        # Both overestimate a plain run: one by what collecting costs, the other by time spent waiting.
+        plain_run = min(PLAN["run_cpu_seconds"], started + PLAN["all_seconds"])
+        self.budget = PLAN["budget"] or max(LEAST_BUDGET, BUDGET_IN_RUNS * plain_run)
+        self.cpu_deadline = started + self.budget
+        # Tests that sleep or wait spend no processor time.
+        self.deadline = time.monotonic() + LEAST_PATIENCE + 4 * max(PLAN["all_seconds"], self.budget)
         self.program = Program(PLAN["roots"])
         self.sources = set(PLAN["sources"])
         self.failures: dict[str, Failure] = {}
@@ -67,7 +73,7 @@ class Server:
         gc.disable()
         report("watched", **self.watch())
         for target in await_targets():
-            if sandbox.cpu_spent() > self.deadline:
+            if sandbox.cpu_spent() > self.cpu_deadline or time.monotonic() > self.deadline:
                 report("spent")
                 return
             report("line", file=target["file"], line=target["line"], mutants=list(self.try_line(target)))
@@ -103,8 +109,9 @@ class Server:
             yield list(watch.facts), list(watch.visits), watch.cleared()
 
         def watch_passing() -> Iterator[tuple[list[Fact], list[Place]]]:
+            until = time.monotonic() + WATCHING_SHARE * (self.deadline - time.monotonic())
             for test in PLAN["passing"]:
-                if sandbox.cpu_spent() > WATCHING_SHARE * self.budget or not contrast.open:
+                if sandbox.cpu_spent() > WATCHING_SHARE * self.budget or time.monotonic() > until or not contrast.open:
                     return
                 if test in self.tests:
                     with Watch(outlines, self.is_test, contrast.open) as watch:
