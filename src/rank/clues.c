@@ -43,6 +43,9 @@ static bool is_usable(const table *t, const struct fl_clue *clue)
 static void apply(table *t, struct candidate *candidate, const struct fl_clue *clue)
 {
 	double weight = techniques[clue->technique].weight * fmin(clue->strength, 1);
+	if (clue->technique == FL_BY_TRACE && candidate->ef &&
+	    (clue->strength < 1 || candidate->shape.kind == FL_STATEMENT_RAISE))
+		weight = WEIGHT_ON_STACK * clue->strength;
 	table_weigh(t, candidate, weight, "%s", clue->reason ? clue->reason : fl_technique_name(clue->technique));
 	if (clue->strength >= techniques[clue->technique].convincing)
 		candidate->witnesses |= 1U << techniques[clue->technique].witness;

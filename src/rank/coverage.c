@@ -104,9 +104,39 @@ static void weigh_kind(table *t, struct candidate *candidate)
 		table_weigh(t, candidate, WEIGHT_LITERAL, "has a literal string, as faulty lines often do");
 }
 
+static int by_line(const void *left, const void *right)
+{
+	const struct candidate *const *a = left;
+	const struct candidate *const *b = right;
+	return FL_ORDER((*a)->shape.first, (*b)->shape.first);
+}
+
+/* A wrong condition, or a missing case, is often where common code gives way to code that mostly failures run. */
+static void weigh_borders(table *t, const struct source *source)
+{
+	FL_AUTO_VEC FL_VEC(struct candidate *) run = {0};
+	FL_EACH (candidate, source->candidates)
+		FL_PUSH(run, *candidate);
+	FL_SORT(run, by_line);
+	for (size_t index = 0; index < run.count; index++) {
+		struct candidate *candidate = run.items[index];
+		const struct candidate *best = candidate;
+		for (size_t other = index ? index - 1 : 0; other < FL_MIN(index + 2, run.count); other++)
+			if (run.items[other]->shape.function_line == candidate->shape.function_line &&
+			    run.items[other]->suspicion > best->suspicion)
+				best = run.items[other];
+		if (best != candidate && candidate->shape.function)
+			table_weigh(t, candidate, WEIGHT_BORDER * log(best->suspicion / candidate->suspicion),
+			            "borders on line %u, which is more particular to the failure", best->shape.first);
+	}
+}
+
 void weigh_coverage(table *t)
 {
 	score_groups(t);
+	if (table_uses(t, FL_SIGNAL_STATEMENTS))
+		FL_EACH (source, t->sources)
+			weigh_borders(t, *source);
 	FL_SORT(t->candidates, most_suspicious_first);
 	struct candidate **all = t->candidates.items;
 	for (size_t first = 0, end = 1; first < t->candidates.count; first = end++) {
@@ -114,7 +144,7 @@ void weigh_coverage(table *t)
 			end++;
 		double place = (double)(first + end + 1) / 2;
 		for (size_t index = first; index < end; index++) {
-			all[index]->weight = WEIGHT_OCHIAI * log(all[index]->suspicion) - WEIGHT_PLACE * log(place);
+			all[index]->weight += WEIGHT_OCHIAI * log(all[index]->suspicion) - WEIGHT_PLACE * log(place);
 			table_weigh(t, all[index], 0, "%s", coverage_phrase(t, all[index]->ef, all[index]->ep));
 			if (all[index]->suspicion >= NEARLY_BEST && end < t->candidates.count && t->spectrum->passed)
 				all[index]->witnesses |= 1U << WITNESS_COVERAGE;

@@ -168,9 +168,10 @@ json_t *fl_experiments_plan(const struct fl_experiment_plan *plan, const fl_rank
 	for (size_t file = 0; file < spectrum->files.count; file++)
 		if (!fl_project_is_test(project, fl_names_at(&spectrum->files, file)))
 			json_array_append_new(sources, fl_json_span(spectrum->files.items[file]));
-	json_t *document = json_pack("{s:o, s:o, s:o, s:o, s:o, s:f, s:f, s:f}", "sources", sources, "passing", passing,
-	                             "failing", failing, "targets", choose_targets(&planner, project), "seconds",
-	                             planner.seconds, "all_seconds", all_seconds, "run_cpu_seconds", plan->evidence->run->cpu_seconds, "budget", plan->budget);
+	json_t *document =
+		json_pack("{s:o, s:o, s:o, s:o, s:o, s:f, s:f, s:f}", "sources", sources, "passing", passing, "failing",
+	              failing, "targets", choose_targets(&planner, project), "seconds", planner.seconds, "all_seconds",
+	              all_seconds, "run_cpu_seconds", plan->evidence->run->cpu_seconds, "budget", plan->budget);
 	free(planner.failing.items);
 	free(planner.passing.items);
 	return document;

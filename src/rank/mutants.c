@@ -6,7 +6,8 @@
 #include "weights.h"
 
 /* A mutant points at its line when it helps most failing tests and breaks nothing. */
-#define CONVINCING_PROGRESS 0.6
+#define CONVINCING_PROGRESS 0.65
+#define NEARER_SHARE 0.7
 
 static size_t count_effects(const json_t *mutant, const char *effect)
 {
@@ -19,9 +20,10 @@ static size_t count_effects(const json_t *mutant, const char *effect)
 
 static double progress_of(const json_t *mutant, size_t tried)
 {
-	size_t helped =
-		count_effects(mutant, "passed") + count_effects(mutant, "further") + count_effects(mutant, "closer");
-	return helped ? (double)helped / (double)FL_MAX(tried, helped) / (1.0 + fl_stored_count(mutant, "broken")) : 0;
+	/* Coming nearer happens by chance more often than getting past the failure. */
+	double helped = (double)(count_effects(mutant, "passed") + count_effects(mutant, "further")) +
+	                NEARER_SHARE * (double)count_effects(mutant, "closer");
+	return fmin(helped / (double)FL_MAX(tried, (size_t)1), 1) / (1.0 + fl_stored_count(mutant, "broken"));
 }
 
 static void describe_failing(const json_t *mutant, size_t tried, size_t failing, fl_buf *out)

@@ -45,7 +45,7 @@ static int set_up(void **state)
 	assert_ok(fl_project_open(&f->project, f->scratch.path));
 	f->run = FL_NEW(fl_test_run);
 	*f->run = (fl_test_run){.spectrum = fl_spectrum_new(), .stamp = INT64_MAX};
-	f->options.star = 2;
+	f->options = (struct fl_rank_options){.star = 2, .without = 1U << FL_SIGNAL_STATEMENTS};
 	ADD_TEST(f, "t1", FL_TEST_FAILED, 3, 4, 5, 6, 7, 8, 9);
 	ADD_TEST(f, "t2", FL_TEST_PASSED, 3, 4, 9);
 	ADD_TEST(f, "t3", FL_TEST_PASSED, 3, 4, 9);
@@ -105,7 +105,7 @@ static void fused_lists_statements_and_shows_ties_as_blocks(void **state)
 {
 	fixture *f = *state;
 	f->options.without = 1U << FL_SIGNAL_DEFINITIONS;
-	assert_order(f, FL_FUSED, "5=7 8 3=4=9");
+	assert_order(f, FL_FUSED, "5=7 4=9 8 3");
 	assert_int_equal(f->view.rows.items[0].block, 2);
 	assert_int_equal(f->view.rows.items[1].block, 0);
 	FL_SCOPED(fl_buf) place = {0};
@@ -120,7 +120,7 @@ static void fused_lists_statements_and_shows_ties_as_blocks(void **state)
 static void a_constant_is_a_suspect_through_its_user(void **state)
 {
 	fixture *f = *state;
-	assert_order(f, FL_FUSED, "5=7 8 3=4=9 1");
+	assert_order(f, FL_FUSED, "5=7=8 3=4=9 1");
 	assert_has(suspect_at(f, 1)->reasons[0], "`RATE` is used at shop.py:5");
 }
 
@@ -134,6 +134,15 @@ static void two_techniques_make_a_suspect_supported(void **state)
 	assert_string_equal(suspect_at(f, 7)->techniques, "coverage and logs");
 	/* A diagnosis contrasts the same runs as coverage does. */
 	assert_string_equal(fl_suspect_status(suspect_at(f, 5)), "candidate");
+}
+
+static void a_test_s_name_points_at_a_function(void **state)
+{
+	fixture *f = *state;
+	ADD_TEST(f, "Cart::testLabelsOfRareItems", FL_TEST_FAILED, 3, 4, 5, 6, 7, 8, 9, 11);
+	f->options.only_test = "Cart::testLabelsOfRareItems";
+	assert_order(f, FL_FUSED, "11 5=7=8 3=4=9 1");
+	assert_string_equal(suspect_at(f, 11)->reasons[0], "its function and the failing test are both named \"label\"");
 }
 
 static void a_lone_trace_is_enough(void **state)
@@ -153,7 +162,7 @@ static void changed_lines_that_ran_come_first(void **state)
 	f->changes.baseline = FL_SINCE_PASSING_RUN;
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 9, 1, "    return round(cost)\n"});
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 11, 1, "    return item.title\n"});
-	assert_order(f, FL_FUSED, "9 5=7 8 3=4 1");
+	assert_order(f, FL_FUSED, "9 5=7=8 3=4 1");
 	assert_string_equal(suspect_at(f, 9)->reasons[0], "changed since the test last passed");
 }
 
@@ -163,7 +172,7 @@ static void removed_code_marks_its_neighbours_but_a_removed_comment_does_not(voi
 	f->changes.baseline = FL_SINCE_HEAD;
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 4, 0, "    cost = abs(cost)\n"});
 	FL_PUSH(f->changes.hunks, (struct fl_change){"shop.py", 9, 0, "    # all done\n"});
-	assert_order(f, FL_FUSED, "3=4 5=7 8 9 1");
+	assert_order(f, FL_FUSED, "3=4 5=7=8 9 1");
 }
 
 static void unrelated_failures_are_ranked_apart(void **state)
@@ -218,6 +227,7 @@ int main(void)
 		WITH_FIXTURE(fused_lists_statements_and_shows_ties_as_blocks),
 		WITH_FIXTURE(a_constant_is_a_suspect_through_its_user),
 		WITH_FIXTURE(two_techniques_make_a_suspect_supported),
+		WITH_FIXTURE(a_test_s_name_points_at_a_function),
 		WITH_FIXTURE(a_lone_trace_is_enough),
 		WITH_FIXTURE(changed_lines_that_ran_come_first),
 		WITH_FIXTURE(removed_code_marks_its_neighbours_but_a_removed_comment_does_not),

@@ -29,9 +29,9 @@ def pytest_cmdline_main(config: Any) -> Wrapper:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: Any) -> Wrapper:
     """Modules that hold no test of the plan are not imported."""
-    if isinstance(collector, pytest.Module) and collector.nodeid:
-        if not any(test.startswith(collector.nodeid) for test in PLAN["seconds"]):
-            collector.collect = list  # type: ignore[method-assign]
+    name = collector.nodeid if isinstance(collector, pytest.Module) else ""
+    if name and not any(test.startswith(name) for test in PLAN["seconds"]):
+        collector.collect = list
     yield
 
 

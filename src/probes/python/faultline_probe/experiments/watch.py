@@ -56,7 +56,7 @@ def _describe(file: str, node: ast.stmt) -> Statement:
             reads[part.value.id, part.attr] = None
     called = node.value.func if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
     name = getattr(called, "attr", None) or getattr(called, "id", "")
-    return Statement((file, node.lineno), list(reads), writes, isinstance(node, ast.Assert) or "assert" in name)
+    return Statement((file, node.lineno), list(reads), writes, isinstance(node, ast.Assert) or "assert" in str(name))
 
 
 def _statements(node: ast.AST, lines: range) -> Iterator[ast.stmt]:
