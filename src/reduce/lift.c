@@ -1,6 +1,8 @@
 /* Lifting: a nested part takes the place of what encloses it, which no deletion of one range can do. */
 #include "passes.h"
 
+#define LONG_LIFT 8 /* levels */
+
 /* `by` lies within `replaced`. */
 struct lift {
 	struct fl_range replaced;
@@ -29,12 +31,30 @@ static const struct fl_nest *enclosing_alike(const fl_shape *shape, fl_span text
 	return NULL;
 }
 
+/* Deep nesting would otherwise be peeled off one level a run. */
+static void offer_long_lifts(struct lift_sweep *sweep, const fl_shape *shape)
+{
+	FL_AUTO_FREE size_t *depths = fl_alloc(shape->nests.count + 1, sizeof *depths);
+	size_t deepest = 0;
+	for (size_t i = 0; i < shape->nests.count; i++) {
+		size_t parent = shape->nests.items[i].parent;
+		depths[i] = parent == FL_NONE ? 0 : depths[parent] + 1;
+		deepest = depths[i] > depths[deepest] ? i : deepest;
+	}
+	FL_AUTO_FREE size_t *chain = fl_alloc(depths[deepest] + 1, sizeof *chain);
+	for (size_t i = deepest; depths[deepest] && i != FL_NONE; i = shape->nests.items[i].parent)
+		chain[depths[i]] = i;
+	for (size_t levels = depths[deepest]; levels >= LONG_LIFT; levels /= 2)
+		offer(sweep, shape->nests.items[chain[0]].outer, shape->nests.items[chain[levels]].outer, 0);
+}
+
 static void list_lifts(struct lift_sweep *sweep)
 {
 	FL_SCOPED(fl_shape) shape = {0};
 	fl_span text = fl_buf_span(sweep->reducer->best);
 	fl_shape_of(text, FL_GRAIN_STATEMENTS, &shape);
 	sweep->lifts.count = 0;
+	offer_long_lifts(sweep, &shape);
 	FL_EACH (nest, shape.nests) {
 		offer(sweep, nest->item, nest->inner, nest->indent);
 		if (nest->indent)

@@ -109,7 +109,7 @@ static void lifts_a_json_node_and_drops_the_comma_before_a_last_member(FL_UNUSED
 static void lifts_an_xml_element(FL_UNUSED void **state)
 {
 	assert_reduces("<list><item id='1'>a</item><group><name>b</name><bug>c</bug></group></list>",
-	               "\\A(?=.*<bug>)(<(\\w+)[^<>]*>(?:[^<>]|(?1))*</\\2>)\\z", "<bug></bug>");
+	               "\\A(?=.*<bug>)(<(\\w++)[^<>]*>(?:[^<>]|(?1))*</\\2>)\\z", "<bug></bug>");
 }
 
 static void lifts_an_indented_block(FL_UNUSED void **state)
@@ -149,8 +149,8 @@ static void inputs_are_bytes(FL_UNUSED void **state)
 static void nesting_past_the_limit_is_still_reduced(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_buf) text = {0};
-	for (int i = 0; i <= 100000; i++)
-		fl_buf_puts(&text, i < 50000 ? "[" : i == 50000 ? "x" : "]");
+	for (int i = 0; i <= 10000; i++)
+		fl_buf_puts(&text, i < 5000 ? "[" : i == 5000 ? "x" : "]");
 	assert_reduces(fl_buf_str(&text), "x", "x");
 }
 

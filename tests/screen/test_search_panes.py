@@ -1,0 +1,47 @@
+"""Bisections and reductions in Checkpoints."""
+
+from histories import numbered
+
+TEST = "sh -c 'echo at $(cat n); [ $(cat n) -lt 5 ]'"
+
+
+def test_judging_by_hand_with_undo(faultline, terminal):
+    ids = [commit[:7] for commit in numbered(faultline)]
+    terminal.start("bisect", "-i", "--good", "HEAD~8").shows(f"to judge      {ids[4]}", "8 commits left, about 3 steps")
+    terminal.press("5").shows("-3", "+4").idle().press("g").shows(f"to judge      {ids[6]}")
+    terminal.idle().press("s").shows(f"skip          {ids[6]}")
+    terminal.idle().press("u").shows(f"to judge      {ids[6]}")
+    terminal.idle().press("b").shows(f"to judge      {ids[5]}")
+    terminal.idle().press("b").shows(f"{ids[5]} is the first bad commit")
+    terminal.idle().press("u").hides("first bad commit").quit()
+
+
+def test_a_reopened_bisection_has_a_shell_and_goes_on_with_a_command(faultline, terminal):
+    ids = numbered(faultline)
+    faultline.run("bisect", "--good", "HEAD~8")
+    terminal.start(env={"SHELL": "/bin/sh", "PS1": "ready> "}).shows("to judge").idle().press("5", "!")
+    terminal.shows("ready>").type("echo version $(cat n)\r").shows("version 4").type("exit\r").shows("to judge")
+    terminal.idle().press("c").shows("Test with:").type(f"{TEST}\r").shows(f"{ids[5][:7]} is the first bad commit")
+    terminal.idle().press("j").shows(f"output at {ids[5][:7]}", "at 5")
+    terminal.press("Enter").shows(f"commit {ids[5][:7]}", "+5")
+    terminal.idle().press("H").shows("Test with: sh -c").press("Enter").shows("needed hunk   n:1").quit()
+
+
+def test_a_flaky_search_shows_each_commits_likelihood(faultline, terminal):
+    numbered(faultline)
+    count = faultline.folder / ".git" / "count"
+    script = f'echo >>{count}; [ $(wc -l <{count}) -lt 6 ] || sleep 600; [ $(cat n) -lt 5 ]'
+    terminal.start("bisect", "-i", "--good", "HEAD~8", "--flaky", "--", "sh", "-c", script)
+    terminal.shows("probing").press("5", "z").shows("5 runs", "failed 1 of 1 run")
+    assert "%" in terminal.line_with("step 1") + terminal.line_with("step 5")
+    terminal.press("C-c").shows("to judge").quit()
+
+
+def test_a_reduction_is_seen_shrinking_and_can_be_continued(faultline, terminal):
+    faultline.write({"in.txt": "".join(f"line {n}\n" for n in range(200)).replace("line 70\n", "the bug\n")})
+    script = "[ -e open ] || [ $(wc -c <{}) -gt 7 ] || { touch stalled; sleep 600; }; ! grep -q bug {}"
+    terminal.start("reduce", "-i", "in.txt", "--timeout", "10m", "--", "sh", "-c", script)
+    terminal.shows("shrinking", "1,690 bytes").wait((faultline.folder / "stalled").exists, "a run stalls")
+    terminal.press("5").shows("the bug").press("C-c").shows("stopped")
+    (faultline.folder / "open").touch()
+    terminal.idle().press("c").shows("minimal", " 3 bytes").quit()
