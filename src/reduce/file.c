@@ -93,13 +93,15 @@ static fl_error *run_once(job *self, fl_span candidate, size_t worker, fl_outcom
 	                             .input_path = named ? NULL : path,
 	                             .time_limit = self->time_limit,
 	                             .capture_limit = OUTPUT_KEPT};
+	FL_AUTO_FREE char *what = fl_format("Reducing %s bytes", FL_GROUPED((int64_t)self->record->bytes_after));
+	fl_task_progress(self->task, what, 0, 0);
 	fl_error *error = fl_launcher_run(options->launcher, self->task, &command, outcome);
 	/* An input that is itself the program cannot start once its first line is cut. */
 	if (error && error->code == FL_EUSAGE && self->record->failure && fl_str_equal(argv.items[0], path)) {
 		fl_error_free(FL_TAKE(error));
 		outcome->status = 126;
 	}
-	fl_task_progress(self->task, "Reducing", ++self->runs, 0);
+	self->runs++;
 	return error;
 }
 

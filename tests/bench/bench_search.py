@@ -67,7 +67,9 @@ def our_bisection(folder: Path, truth: dict[str, Any], kind: str) -> Result:
 
 def gits_bisection(folder: Path, truth: dict[str, Any]) -> Result:
     script = 'git bisect start "$1" "$2" && git bisect run "$3"; git bisect reset'
-    result = counted(folder, ["sh", "-c", script, "-", truth["bad"], truth["good"], str(folder / "test.sh")], folder / "repo")
+    result = counted(
+        folder, ["sh", "-c", script, "-", truth["bad"], truth["good"], str(folder / "test.sh")], folder / "repo"
+    )
     result.answer = " ".join(sorted(re.findall(r"^([0-9a-f]{40})(?: is the first bad commit)?$", result.answer, re.M)))
     return result
 
@@ -104,7 +106,9 @@ def compare_reductions(kind: str, cvise: str | None) -> None:
     folder, truth = generate("genreduce.py", kind, 1)
     ours = counted(folder, [FAULTLINE, "reduce", truth["input"], "-o", "small", "--", "./test.sh", "{}"], folder)
     size = (folder / "small").stat().st_size
-    print(f"reduce {kind}: {size} bytes, of a possible {truth['minimal_bytes']}, in {ours.runs} runs and {ours.seconds:.1f} s")
+    print(
+        f"reduce {kind}: {size} bytes, of a possible {truth['minimal_bytes']}, in {ours.runs} runs and {ours.seconds:.1f} s"
+    )
     if cvise:
         theirs, their_size = cvise_reduction(cvise, folder, truth)
         stopped = ", when it was stopped" if theirs.answer == "stopped" else ""

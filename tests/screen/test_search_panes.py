@@ -24,13 +24,13 @@ def test_a_reopened_bisection_has_a_shell_and_goes_on_with_a_command(faultline, 
     terminal.idle().press("c").shows("Test with:").type(f"{TEST}\r").shows(f"{ids[5][:7]} is the first bad commit")
     terminal.idle().press("j").shows(f"output at {ids[5][:7]}", "at 5")
     terminal.press("Enter").shows(f"commit {ids[5][:7]}", "+5")
-    terminal.idle().press("H").shows("Test with: sh -c").press("Enter").shows("needed hunk   n:1").quit()
+    terminal.idle().press("K").shows("Test with: sh -c").press("Enter").shows("needed hunk   n:1").quit()
 
 
 def test_a_flaky_search_shows_each_commits_likelihood(faultline, terminal):
     numbered(faultline)
     count = faultline.folder / ".git" / "count"
-    script = f'echo >>{count}; [ $(wc -l <{count}) -lt 6 ] || sleep 600; [ $(cat n) -lt 5 ]'
+    script = f"echo >>{count}; [ $(wc -l <{count}) -lt 6 ] || sleep 600; [ $(cat n) -lt 5 ]"
     terminal.start("bisect", "-i", "--good", "HEAD~8", "--flaky", "--", "sh", "-c", script)
     terminal.shows("probing").press("5", "z").shows("5 runs", "failed 1 of 1 run")
     assert "%" in terminal.line_with("step 1") + terminal.line_with("step 5")
@@ -39,7 +39,7 @@ def test_a_flaky_search_shows_each_commits_likelihood(faultline, terminal):
 
 def test_a_reduction_is_seen_shrinking_and_can_be_continued(faultline, terminal):
     faultline.write({"in.txt": "".join(f"line {n}\n" for n in range(200)).replace("line 70\n", "the bug\n")})
-    script = "[ -e open ] || [ $(wc -c <{}) -gt 7 ] || { touch stalled; sleep 600; }; ! grep -q bug {}"
+    script = "grep -q bug {} || exit 0; [ -e open ] || [ $(wc -c <{}) -gt 7 ] || { touch stalled; sleep 600; }; exit 1"
     terminal.start("reduce", "-i", "in.txt", "--timeout", "10m", "--", "sh", "-c", script)
     terminal.shows("shrinking", "1,690 bytes").wait((faultline.folder / "stalled").exists, "a run stalls")
     terminal.press("5").shows("the bug").press("C-c").shows("stopped")

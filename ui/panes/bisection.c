@@ -265,6 +265,10 @@ static void select_row(const struct view *view, size_t number, struct selection 
 	}
 	out->commit = row->commit->id.hex;
 	const char *title = fl_arena_format(&out->arena, "commit %.7s", out->commit);
+	if (row->kind == ROW_CULPRIT && record->lines.all.count) {
+		out->file = record->lines.all.items[0].file;
+		out->line = record->lines.all.items[0].line;
+	}
 	if (fl_str_equal(state->opened.hex, out->commit))
 		show(out, title, fl_buf_str(&state->diff), true);
 	else if (record->diff && (row->kind == ROW_NEXT || row->kind == ROW_CULPRIT))
@@ -420,7 +424,7 @@ static const struct view_action actions[] = {
 	{"skip", "s", "skip", "it cannot be tested", mark_skip, awaits_verdict, ACTION_VERDICT},
 	{"undo", "u", "undo", "take back the last verdict", undo, has_verdicts, ACTION_VERDICT},
 	{"continue", "c", "continue", "go on with a command", resume, is_open, 0},
-	{"hunks", "H", "hunks", "find the culprit's needed hunks", resume, has_whole_culprit, 0},
+	{"hunks", "K", "hunks", "find the culprit's needed hunks", resume, has_whole_culprit, 0},
 	{"shell", "!", "shell", "open a shell at this commit", open_shell, is_on_commit, 0},
 	{0},
 };
