@@ -44,7 +44,7 @@ char *fl_driver_describe_intent(const fl_driver *driver, size_t stage)
 	list_intents(driver, name, &intents);
 	fl_buf text = {0};
 	FL_EACH (intent, intents) {
-		fl_buf_puts(&text, text.size ? ", " : "");
+		fl_buf_puts(&text, text.size ? "; " : "");
 		fl_intent_describe(intent, &text);
 	}
 	return text.data;

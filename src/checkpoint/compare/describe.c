@@ -41,7 +41,7 @@ static json_t *effects_json(const comparison *c)
 {
 	json_t *effects = json_array();
 	FL_EACH (column, c->sides[INTENDED].order) {
-		if (!total_differs(c, *column))
+		if (c->rules->keys_only || !total_differs(c, *column))
 			continue;
 		int decimals = decimals_of(c, *column);
 		double intended = fl_column_total(fl_profile_column(&c->sides[INTENDED], *column));
@@ -171,6 +171,22 @@ static void add_effect(fl_buf *text, const comparison *c, size_t measure, bool i
 		fl_buf_puts(text, change > 0 ? " too high" : " too low");
 }
 
+/* Where only keys count, the other rows may rightly have changed, so the totals do not say what these are worth. */
+static fl_error *add_worth(fl_buf *text, const comparison *c, size_t measure)
+{
+	enum side side = c->unmatched[INTENDED] ? INTENDED : OBSERVED;
+	FL_AUTO(fl_table) *table = NULL;
+	FL_TRY(fl_table_open(&table, c->task, &c->sides[side].boundary));
+	double worth = 0;
+	for (struct number number; fl_table_next_with(table, c->states[side], c->sides[side].rows, ROW_DIFFERS);)
+		worth += fl_cell_number(fl_table_cell(table, measure), &number) ? fl_number_value(&number) : 0;
+	if (worth != 0) {
+		fl_buf_puts(text, ", worth ");
+		fl_buf_add_amount(text, fabs(worth), decimals_of(c, measure));
+	}
+	return fl_table_take_error(table);
+}
+
 static void set_measure(fl_finding *out, const char *name, double expected, double observed)
 {
 	out->measure = fl_strdup(name);
@@ -245,11 +261,14 @@ static fl_error *describe_rows(fl_finding *out, const comparison *c, size_t meas
 	add_what_happened(&text, c);
 	if (!fl_str_equal(fl_profile_noun(c->sides), "line"))
 		fl_explanation_add_clause(&text, found.explanation);
-	add_effect(&text, c, measure, is_worth);
+	if (!c->rules->keys_only)
+		add_effect(&text, c, measure, is_worth);
+	else if (is_worth && measure != FL_NONE)
+		error = add_worth(&text, c, measure);
 	out->text = fl_buf_take(&text);
 	if (!out->measure)
 		set_first_measure(out, c, measure);
-	return NULL;
+	return error;
 }
 
 static void note_assumptions(const comparison *c)

@@ -27,13 +27,14 @@ static json_t *threshold_json(const struct column_facts *facts, const struct bou
 	return value == floor(value) && fabs(value) < 9e15 ? json_integer((json_int_t)value) : fl_json_number(value);
 }
 
-static json_t *value_of(const struct column_facts *facts, enum test test)
+static json_t *value_of(const explainer *e, const struct column_facts *facts, enum test test)
 {
 	if (test == TEST_AT_LEAST)
 		return threshold_json(facts, &facts->below, &facts->low);
 	if (test == TEST_BELOW)
 		return threshold_json(facts, &facts->high, &facts->above);
-	return fl_cell_json(test == TEST_EQUAL ? facts->values[0].cell : facts->foreign[test - TEST_FOREIGN].cell);
+	struct cell cell = test == TEST_EQUAL ? facts->values[0].cell : facts->foreign[test - TEST_FOREIGN].cell;
+	return cell.type == CELL_ABSENT && e->side->boundary.dialect.format != FORMAT_CSV ? json_null() : fl_cell_json(cell);
 }
 
 static void add_value(fl_buf *text, const json_t *value)
@@ -62,7 +63,7 @@ json_t *fl_predicate_json(const explainer *e, const predicate *p)
 		const struct column_facts *facts = &e->columns.items[sorted.items[i].facts];
 		const char *column = fl_column_name(e->side, facts->column);
 		const char *op = operators[FL_MIN(sorted.items[i].test, (enum test)TEST_FOREIGN)];
-		json_t *value = value_of(facts, sorted.items[i].test);
+		json_t *value = value_of(e, facts, sorted.items[i].test);
 		fl_buf_printf(&text, "%s%s %s ", i ? " and " : "", column, op);
 		add_value(&text, value);
 		json_array_append_new(conditions,

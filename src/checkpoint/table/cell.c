@@ -134,10 +134,12 @@ double fl_number_value(const struct number *number)
 	return number->negative ? -value : value;
 }
 
-/* Whole numbers are counts and identifiers, unless they are too large for a double to count with. */
+/* Counts, identifiers, cents and milliseconds are exact, unless they are too long for a double to be exact with. */
 static inline bool is_float(const struct number *number)
 {
-	return number->digits >= FLOAT_DIGITS && (number->exponent < 0 || number->digits + number->exponent > 19);
+	if (number->digits < FLOAT_DIGITS)
+		return false;
+	return number->exponent < -3 || (number->exponent < 0 && number->digits >= 15) || number->digits + number->exponent > 19;
 }
 
 uint64_t fl_number_hash(const struct number *number, bool rounded)

@@ -89,28 +89,38 @@ static bool is_number(fl_span text)
 	return fl_cell_number((struct cell){text.data, (uint32_t)text.size, CELL_FIELD}, &number);
 }
 
-/* Names hold no numbers other than years and small indexes, and do not come again in their own column. */
+static bool is_data(fl_span name, size_t column)
+{
+	if (!is_number(name))
+		return fl_pattern_match(FL_PATTERN("^-?\\d+[.,:]\\d|[:=] *[-$]?\\d|  \\d|\\d\\.\\d\\d"), name, NULL, 0);
+	uint64_t whole;
+	return !column || !fl_span_to_u64(name, &whole) || (whole + 1 != column && (whole < 1900 || whole > 2100));
+}
+
+/*
+ * A word above a column of numbers is a name. Otherwise names hold no numbers but years and indexes, and do not come
+ * again in their own column.
+ */
 static bool looks_like_header(const struct sample *sample, size_t first, char separator)
 {
-	const fl_pattern *data = FL_PATTERN("^-?\\d+[.,:]\\d|^-\\d|^\\d{5,}$|[:=] *[-$]?\\d|  \\d|\\d\\.\\d\\d");
 	fl_span header = sample->records[first].text;
 	fl_span rows[SAMPLE_RECORDS];
 	for (size_t i = first + 1; i < sample->count; i++)
 		rows[i] = sample->records[i].text;
+	bool has_data = false;
 	for (size_t column = 0; header.size; column++) {
 		fl_span name = take_field(&header, separator);
-		bool is_year = name.size == 4 && (fl_span_starts(name, "19") || fl_span_starts(name, "20"));
-		bool is_index = column && name.size < 3 && is_number(name) && strtoul(name.data, NULL, 10) + 1 == column;
-		if (fl_pattern_match(data, name, NULL, 0) || (is_number(name) && !is_index && !(is_year && column)))
-			return false;
-		size_t repeats = 0;
-		for (size_t i = first + 1; i < sample->count; i++)
-			repeats += fl_span_equal(take_field(&rows[i], separator), name) &&
-			           !fl_span_equal(sample->records[i].text, sample->records[first].text);
-		if (name.size && repeats > 1 && !is_number(name))
-			return false;
+		size_t repeats = 0, numbers = 0;
+		for (size_t i = first + 1; i < sample->count; i++) {
+			fl_span field = take_field(&rows[i], separator);
+			numbers += is_number(field);
+			repeats += fl_span_equal(field, name) && !fl_span_equal(sample->records[i].text, sample->records[first].text);
+		}
+		if (numbers > 1 && numbers == sample->count - first - 1 && fl_is_letter(fl_span_at(name, 0)))
+			return true;
+		has_data |= is_data(name, column) || (name.size && repeats > 1 && !is_number(name));
 	}
-	return true;
+	return !has_data;
 }
 
 /* A name above numbers or identifiers. A list of words may as well be text: it compares the same way. */
