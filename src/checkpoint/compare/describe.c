@@ -116,6 +116,7 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		add_columns_phrase(&phrases, "added", &c->added_columns);
 	}
 	const char *noun = fl_profile_noun(c->sides);
+	bool is_record = c->sides[INTENDED].rows == 1 && c->sides[OBSERVED].rows == 1 && !fl_str_equal(noun, "line");
 	FL_SCOPED(fl_strings) columns = {0};
 	FL_SCOPED(fl_buf) changed = {0};
 	fl_buf_puts(&changed, "changed");
@@ -123,12 +124,15 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		list_changed(c, &columns);
 		fl_buf_putc(&changed, ' ');
 		add_list(&changed, &columns, NAMED_COLUMN_LIMIT);
-		fl_buf_puts(&changed, c->sides[INTENDED].boundary.surroundings ? " beside its rows, in" : " in");
+		fl_buf_puts(&changed, c->sides[INTENDED].boundary.surroundings ? " beside its rows" : is_record ? "" : " in");
 	}
 	bool has_total = false;
 	add_rows_phrase(&phrases, c, "lost", c->unmatched[INTENDED], &has_total);
 	add_rows_phrase(&phrases, c, "repeated", count_repeated(c), &has_total);
-	add_rows_phrase(&phrases, c, fl_buf_str(&changed), c->changed, &has_total);
+	if (is_record && c->changed)
+		fl_strings_add(&phrases, changed.data);
+	else
+		add_rows_phrase(&phrases, c, changed.data, c->changed, &has_total);
 	size_t added = c->unmatched[OBSERVED];
 	if (added && has_total)
 		add_rows_phrase(&phrases, c, "added", added, &has_total);

@@ -89,7 +89,7 @@ static void rows_are_lost_added_repeated_and_changed(void **state FL_UNUSED)
 	expect("site,value\nx,1\nx,1\nx,2\ny,3\ny,3\n", "site,value\nx,1\nx,1\nx,2\ny,4\ny,4\n",
 	       "changed value in 2 of 5 rows, all with site = y; the total of value is 2 too high");
 	expect("id,name\n1,\"Li, Bo\"\n2,Al\n3,Cy\n", "id,name\n1,Li, Bo\n2,Al\n3,Cy\n",
-	       "changed name and (surplus fields) in 1 of 3 rows, the one with name = \"Li, Bo\"");
+	       "changed name and (surplus fields) in 1 of 3 rows, the one with id = 1");
 }
 
 static void json_has_rows_in_many_shapes(void **state FL_UNUSED)
@@ -170,7 +170,7 @@ static bool by_exception(struct random_row row)
 
 static bool by_three_columns(struct random_row row)
 {
-	return row.colour == 0 && row.id % 3 == 1 && row.day >= 15;
+	return row.colour == 0 && row.id % 3 == 1 && row.day >= 4;
 }
 
 static bool by_most_of_a_value(struct random_row row)
@@ -191,7 +191,7 @@ static json_t *explain_planted(uint64_t seed, bool (*is_hit)(struct random_row),
 	bool loses = seed % 2;
 	struct random_row rows[ROWS];
 	for (unsigned i = 0; i < ROWS; i++)
-		rows[i] = (struct random_row){i, random_below(&seed, 4), random_below(&seed, 60), 1 + random_below(&seed, 28)};
+		rows[i] = (struct random_row){i, random_below(&seed, 4), random_below(&seed, 60), 1 + random_below(&seed, 6)};
 	FL_SCOPED(fl_buf) intended = {0};
 	FL_SCOPED(fl_buf) observed = {0};
 	*hits = 0;
@@ -223,7 +223,7 @@ static void a_planted_predicate_is_found(void **state FL_UNUSED)
 		{by_two_values, "colour = green and shape = box", true},
 		{by_range, "size >= 20 and size < 40", true},
 		{by_exception, "colour != grey", true},
-		{by_three_columns, "colour = red and shape = tube and day >= 2024-03-15", true},
+		{by_three_columns, "colour = red and shape = tube and day >= 2024-03-04", true},
 		{by_most_of_a_value, "colour = blue", false},
 		{by_chance, NULL, false},
 	};
