@@ -27,22 +27,15 @@ static bool is_listed(const json_t *list, const char *name)
 	return false;
 }
 
-/* Text is quoted where it would otherwise hide a difference. A changed cell is in brackets. Returns the width. */
+/* A changed cell is whole, and in brackets. Returns the width. */
 static size_t add_cell(fl_buf *out, const json_t *value, bool changed)
 {
-	FL_SCOPED(fl_buf) text = {0};
-	fl_span plain = {json_string_value(value), json_string_length(value)};
-	if (json_is_string(value) && plain.size == fl_span_trim(plain).size && !strpbrk(plain.data, "\n\r\t"))
-		fl_buf_add(&text, plain);
-	else if (value)
-		fl_buf_add_json(&text, value, false);
-	fl_span rest = fl_buf_span(&text);
-	size_t width = 0;
-	for (; rest.size && (changed || width < CELL_WIDTH_LIMIT); width++)
-		fl_utf8_next(&rest);
-	fl_buf_printf(out, "%s%.*s%s%s", changed ? "[" : "", (int)(text.size - rest.size), fl_buf_str(&text),
-	              rest.size ? "..." : "", changed ? "]" : "");
-	return width + (rest.size ? 3 : 0) + (changed ? 2 : 0);
+	if (!changed)
+		return fl_buf_add_value(out, value, CELL_WIDTH_LIMIT, false);
+	fl_buf_putc(out, '[');
+	size_t width = fl_buf_add_value(out, value, SIZE_MAX, false);
+	fl_buf_putc(out, ']');
+	return width + 2;
 }
 
 static void measure_row(layout *table, json_t *row, const json_t *changed)

@@ -48,7 +48,8 @@ static void read_as_files(fl_span text)
 	/* A reported file is copied, and must not be just any file of this machine's. */
 	FL_SCOPED(program_run) run = {0};
 	if (!fl_span_has(text, "\"file\""))
-		fl_error_free(fl_reports_read(&run, &(struct runner){.folder = scratch.path, .into = scratch.path}, path, text.size % 2));
+		fl_error_free(
+			fl_reports_read(&run, &(struct runner){.folder = scratch.path, .into = scratch.path}, path, text.size % 2));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -117,10 +117,15 @@ static void changed(struct view *view, unsigned kinds FL_UNUSED)
 	}
 }
 
+static bool is_narrow(const struct view *view)
+{
+	return view->width < 100;
+}
+
 static void add_cells(const struct view *view, ui_line *out, enum role role, const char *const cells[3])
 {
 	const struct state *state = view->state;
-	int verdict_width = view->width < 100 ? 13 : VERDICT_WIDTH;
+	int verdict_width = is_narrow(view) ? (int)strlen("x quarantined") : VERDICT_WIDTH;
 	int room = (view->width - state->name_width - verdict_width - 6) / 2;
 	int widths[] = {state->name_width, FL_MIN(state->summary_width, room), FL_MIN(state->summary_width, room)};
 	for (size_t i = 0; i < (room < 8 ? 1 : FL_COUNT(widths)); i++) {
@@ -160,6 +165,8 @@ static void format_stage(const struct view *view, size_t stage, ui_line *out)
 		fl_buf_puts(&words, "recorded");
 	else
 		fl_stages_add_verdict(stages, stage, &words);
+	if (is_narrow(view))
+		fl_buf_resize(&words, strcspn(words.data, ","));
 	line_printf(out, looks[verdict].role, "%s %s",
 	            glyph(stage == stages->running ? GLYPH_ELLIPSIS : looks[verdict].glyph), words.data);
 }

@@ -28,6 +28,7 @@ void comparison_free(comparison *c)
 	fl_strings_free(&c->added_columns);
 	free(c->malformed);
 	free(c->partner);
+	free(c->duplicates.items);
 	free(c->key.items);
 	free(c->changes);
 	*c = (comparison){.task = c->task, .rules = c->rules};
@@ -115,6 +116,13 @@ static fl_error *name_columns(comparison *c)
 	return fl_table_open(&table, c->task, boundary);
 }
 
+/* Programs write CRLF too, but what has no name of its own came straight from one. */
+static bool may_be_from_a_spreadsheet(const struct boundary *side, const struct boundary *other)
+{
+	return side->dialect.windows && side->dialect.local_dates && !other->dialect.local_dates &&
+	       claimed_format(&(compare_rules){0}, side->path) == FORMAT_CSV;
+}
+
 /* Another date format is a fault in a program's output, but not in a file that shows signs of a spreadsheet. */
 static void allow_for_resaving(comparison *c)
 {
@@ -123,7 +131,8 @@ static void allow_for_resaving(comparison *c)
 	c->schema.blank_is_absent = (a->format == FORMAT_CSV) != (b->format == FORMAT_CSV);
 	if (a->format != FORMAT_CSV || b->format != FORMAT_CSV)
 		return;
-	c->resaved = a->windows != b->windows || a->separator != b->separator || a->decimal_comma != b->decimal_comma;
+	c->resaved = a->windows != b->windows || a->separator != b->separator || a->decimal_comma != b->decimal_comma ||
+	             may_be_from_a_spreadsheet(intended, observed) || may_be_from_a_spreadsheet(observed, intended);
 	if (!c->resaved || (a->local_dates == b->local_dates && a->separator == b->separator))
 		return;
 	intended->read_dates = a->local_dates != DATES_AS_WRITTEN;

@@ -16,11 +16,16 @@ enum row_state {
 	ROW_UNMATCHED = 1, /* in the end: lost if intended, added if observed */
 	ROW_CHANGED = 2,
 	ROW_REPEATED = 4, /* an intended row that came more often, and each observed row too many */
-	ROW_TWIN = 8,     /* an intended row that equals a lost one; an observed row that equals its `partner` */
+	ROW_TWIN = 8,     /* an intended row that equals one that differs; an observed row that equals its `partner` */
 	ROW_DIFFERS = ROW_UNMATCHED | ROW_CHANGED | ROW_REPEATED,
 };
 
 typedef FL_VEC(uint32_t) column_list;
+
+/* An intended row that equals an earlier one. */
+struct duplicate {
+	uint32_t row, first;
+};
 
 typedef struct comparison {
 	fl_task *task;
@@ -34,6 +39,7 @@ typedef struct comparison {
 
 	uint8_t *states[2]; /* enum row_state, for each row */
 	uint32_t *partner;  /* for an observed row that is changed or a twin, the intended row */
+	FL_VEC(struct duplicate) duplicates;
 	size_t unmatched[2], changed, repeated;
 	size_t first_moved; /* the first row that is the same but elsewhere, or FL_NONE */
 	column_list key;

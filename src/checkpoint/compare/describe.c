@@ -4,6 +4,7 @@
 #include "predicate.h"
 
 #define NAMED_COLUMN_LIMIT 3
+#define EXAMPLE_LENGTH 32
 
 static double total_change(const comparison *c, size_t column)
 {
@@ -104,8 +105,8 @@ static size_t count_repeated(const comparison *c)
 {
 	size_t count = 0;
 	for (size_t row = 0; c->repeated && row < c->sides[INTENDED].rows; row++)
-		count += (c->states[INTENDED][row] & ROW_REPEATED) != 0;
-	return count;
+		count += (c->states[INTENDED][row] & (ROW_REPEATED | ROW_TWIN)) != 0;
+	return FL_MIN(count, c->repeated);
 }
 
 static void add_what_happened(fl_buf *text, const comparison *c)
@@ -156,11 +157,33 @@ static size_t affected_total(const comparison *c, size_t measure)
 	return FL_NONE;
 }
 
-static void add_effect(fl_buf *text, const comparison *c, size_t measure, bool is_worth)
+/* Where no total says how values changed, the first of them does. */
+static void add_example(fl_buf *text, const comparison *c, const json_t *rows)
+{
+	const json_t *sample = json_array_get(rows, json_array_size(rows) - FL_MIN(c->changed, (size_t)SAMPLE_LIMIT));
+	const char *column = json_string_value(json_array_get(json_object_get(sample, "columns"), 0));
+	if (!column || !json_is_object(json_object_get(sample, "row")))
+		return;
+	fl_buf_puts(text, c->changed > 1 ? "; the first went from " : "; it went from ");
+	fl_buf_add_value(text, json_object_get(json_object_get(sample, "row"), column), EXAMPLE_LENGTH, true);
+	fl_buf_puts(text, " to ");
+	fl_buf_add_value(text, json_object_get(json_object_get(sample, "became"), column), EXAMPLE_LENGTH, true);
+}
+
+static bool keeps_its_numbers(const comparison *c, size_t column)
+{
+	return c->sides[INTENDED].rows != c->sides[OBSERVED].rows ||
+	       fl_profile_column(&c->sides[INTENDED], column).numbers ==
+	           fl_profile_column(&c->sides[OBSERVED], column).numbers;
+}
+
+static void add_effect(fl_buf *text, const comparison *c, size_t measure, bool is_worth, const json_t *rows)
 {
 	size_t column = affected_total(c, measure);
-	if (column == FL_NONE)
+	if (column == FL_NONE || !keeps_its_numbers(c, column)) {
+		add_example(text, c, rows);
 		return;
+	}
 	double change = total_change(c, column);
 	bool one_way = !c->changed && (!c->unmatched[INTENDED] || (!c->unmatched[OBSERVED] && !c->repeated));
 	if (one_way && !is_worth)
@@ -222,7 +245,7 @@ static fl_error *explain(json_t **out, const comparison *c)
 	bool in_intended = c->unmatched[INTENDED] || c->changed || c->repeated;
 	enum side side = in_intended ? INTENDED : OBSERVED;
 	FL_SCOPED(explainer) e = {.task = c->task, .side = &c->sides[side], .states = c->states[side], .bits = ROW_DIFFERS};
-	if (c->unmatched[INTENDED])
+	if (in_intended)
 		e.bits |= ROW_TWIN;
 	return fl_explain_rows(out, &e, c);
 }
@@ -266,7 +289,7 @@ static fl_error *describe_rows(fl_finding *out, const comparison *c, size_t meas
 	if (!fl_str_equal(fl_profile_noun(c->sides), "line"))
 		fl_explanation_add_clause(&text, found.explanation);
 	if (!c->rules->keys_only)
-		add_effect(&text, c, measure, is_worth);
+		add_effect(&text, c, measure, is_worth, found.rows);
 	else if (is_worth && measure != FL_NONE)
 		error = add_worth(&text, c, measure);
 	out->text = fl_buf_take(&text);

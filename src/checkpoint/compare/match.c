@@ -7,9 +7,8 @@
 struct slot {
 	uint64_t hash;
 	uint32_t first;   /* 1 + the first intended row with that hash; 0 in a free slot */
-	uint32_t balance; /* how many such rows are not yet matched, plus PARTLY_MATCHED */
+	uint32_t balance; /* how many such rows are not yet matched */
 };
-#define PARTLY_MATCHED 0x80000000U
 
 struct multiset {
 	struct slot *slots;
@@ -32,13 +31,15 @@ static inline struct slot *slot_of(const struct multiset *set, const struct prof
 	return &set->slots[at];
 }
 
-static void add_intended(struct multiset *set, const struct profile *side)
+static void add_intended(comparison *c, struct multiset *set)
 {
+	const struct profile *side = &c->sides[INTENDED];
 	for (size_t row = 0; row < side->rows; row++) {
 		struct slot *slot = slot_of(set, side, row);
 		if (!slot->first)
 			*slot = (struct slot){.hash = side->hashes.items[row], .first = (uint32_t)row + 1};
-		slot->balance++;
+		if (slot->balance++)
+			FL_PUSH(c->duplicates, (struct duplicate){(uint32_t)row, slot->first - 1});
 	}
 }
 
@@ -47,8 +48,8 @@ static void take_observed(comparison *c, struct multiset *set)
 	const struct profile *side = &c->sides[OBSERVED];
 	for (size_t row = 0; row < side->rows; row++) {
 		struct slot *slot = slot_of(set, side, row);
-		if (slot->balance & ~PARTLY_MATCHED) {
-			slot->balance = (slot->balance - 1) | PARTLY_MATCHED;
+		if (slot->balance) {
+			slot->balance--;
 			continue;
 		}
 		c->unmatched[OBSERVED]++;
@@ -58,17 +59,15 @@ static void take_observed(comparison *c, struct multiset *set)
 	}
 }
 
-/* Of several equal rows, the first ones count as unmatched and the others as their twins. */
+/* Of several equal rows, the first ones count as unmatched. */
 static void mark_intended(comparison *c, struct multiset *set)
 {
 	const struct profile *side = &c->sides[INTENDED];
 	for (size_t row = 0; row < side->rows; row++) {
 		struct slot *slot = slot_of(set, side, row);
-		if (slot->balance & ~PARTLY_MATCHED) {
-			slot->balance = (slot->balance - 1) & ~PARTLY_MATCHED;
+		if (slot->balance) {
+			slot->balance--;
 			c->states[INTENDED][row] = ROW_UNMATCHED;
-		} else if (!slot->balance) {
-			c->states[INTENDED][row] = ROW_TWIN;
 		}
 	}
 }
@@ -93,7 +92,7 @@ void fl_comparison_match(comparison *c)
 
 	struct multiset set = {.size = sides[INTENDED].rows + sides[INTENDED].rows / 2 + 1};
 	set.slots = fl_alloc(set.size, sizeof(*set.slots));
-	add_intended(&set, &sides[INTENDED]);
+	add_intended(c, &set);
 	take_observed(c, &set);
 	c->unmatched[INTENDED] = sides[INTENDED].rows - (sides[OBSERVED].rows - c->unmatched[OBSERVED]);
 	if (c->unmatched[INTENDED])

@@ -158,7 +158,7 @@ static fl_error *read_others(explainer *e, const uint8_t *wanted)
 	return fl_table_take_error(table);
 }
 
-static void list_columns(explainer *e, const comparison *c)
+static void list_columns(explainer *e, const comparison *c, size_t affected)
 {
 	for (size_t i = 0; i < FL_MIN(e->side->order.count, (size_t)EXPLAINED_COLUMN_LIMIT); i++) {
 		size_t column = e->side->order.items[i];
@@ -166,7 +166,10 @@ static void list_columns(explainer *e, const comparison *c)
 			continue;
 		struct column_profile values = fl_profile_column(e->side, column);
 		bool is_lone_key = c && c->key_is_unique && c->key.count == 1 && c->key.items[0] == column;
-		int penalty = (values.numbers > 0) + values.fractional + 2 * is_lone_key + 3 * (c && c->changes[column]);
+		int penalty = (values.numbers > 0) + values.fractional + 3 * (c && c->changes[column]);
+		/* Any value that only one row has explains that row, and its key names it best. */
+		if (is_lone_key)
+			penalty += affected == 1 ? -2 : 2;
 		FL_PUSH(e->columns, (struct column_facts){
 								.column = column,
 								.penalty = penalty,
@@ -194,7 +197,7 @@ fl_error *fl_explain_rows(json_t **out, explainer *e, const comparison *c)
 		affected += (e->states[row] & e->bits) != 0;
 	predicate found = {.affected = affected};
 	if (affected && affected < e->side->rows) {
-		list_columns(e, c);
+		list_columns(e, c, affected);
 		FL_TRY(read_affected(e));
 		FL_TRY(read_others(e, NULL));
 		if (!fl_predicate_search(e, &found))

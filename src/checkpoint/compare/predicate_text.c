@@ -34,16 +34,31 @@ static json_t *value_of(const explainer *e, const struct column_facts *facts, en
 	if (test == TEST_BELOW)
 		return threshold_json(facts, &facts->high, &facts->above);
 	struct cell cell = test == TEST_EQUAL ? facts->values[0].cell : facts->foreign[test - TEST_FOREIGN].cell;
-	return cell.type == CELL_ABSENT && e->side->boundary.dialect.format != FORMAT_CSV ? json_null() : fl_cell_json(cell);
+	return cell.type == CELL_ABSENT && e->side->boundary.dialect.format != FORMAT_CSV ? json_null()
+	                                                                                  : fl_cell_json(cell);
 }
 
-static void add_value(fl_buf *text, const json_t *value)
+size_t fl_buf_add_value(fl_buf *out, const json_t *value, size_t limit, bool in_sentence)
 {
 	fl_span plain = {json_string_value(value), json_string_length(value)};
-	if (plain.size && plain.size == fl_span_trim(plain).size && !fl_span_has(plain, ",") && !fl_span_has(plain, "\n"))
-		fl_buf_add(text, plain);
-	else
-		fl_buf_add_json(text, value, false);
+	FL_SCOPED(fl_buf) text = {0};
+	/* Combining marks, no-break and zero-width spaces. */
+	if (plain.size &&
+	    fl_pattern_match(FL_PATTERN("\\xcc|\\xc2\\xa0|\\xe2\\x80[\\x8b-\\x8d\\xaf]|\\xef\\xbb\\xbf"), plain, NULL, 0))
+		fl_buf_add_safe(&text, plain, FL_SAFE_ASCII);
+	else if (plain.data && plain.size == fl_span_trim(plain).size &&
+	         !strpbrk(plain.data, in_sentence ? ",\n\r\t" : "\n\r\t") && (plain.size || !in_sentence))
+		fl_buf_add(&text, plain);
+	else if (value)
+		fl_buf_add_json(&text, value, false);
+	else if (in_sentence)
+		fl_buf_puts(&text, "nothing");
+	fl_span rest = fl_buf_span(&text);
+	size_t length = 0;
+	for (; rest.size && length < limit; length++)
+		fl_utf8_next(&rest);
+	fl_buf_printf(out, "%.*s%s", (int)(text.size - rest.size), fl_buf_str(&text), rest.size ? "..." : "");
+	return length + (rest.size ? strlen("...") : 0);
 }
 
 static int compare_conditions(const void *a, const void *b)
@@ -65,7 +80,7 @@ json_t *fl_predicate_json(const explainer *e, const predicate *p)
 		const char *op = operators[FL_MIN(sorted.items[i].test, (enum test)TEST_FOREIGN)];
 		json_t *value = value_of(e, facts, sorted.items[i].test);
 		fl_buf_printf(&text, "%s%s %s ", i ? " and " : "", column, op);
-		add_value(&text, value);
+		fl_buf_add_value(&text, value, 80, true);
 		json_array_append_new(conditions,
 		                      json_pack("{so ss so}", "column", fl_json_text(column), "op", op, "value", value));
 	}

@@ -60,7 +60,8 @@ static void keep_last_line(struct profile *profile, const fl_table *table)
 	fl_buf_resize(&profile->last_line, 0);
 	if (count < 2 || count > 3 || !fl_cell_number(table->cells[count - 1], &number))
 		return;
-	if (table->row && !fl_pattern_match(FL_PATTERN("(?i)^(grand|total|sum|all|net)"), fl_cell_span(table->cells[0]), NULL, 0))
+	if (table->row &&
+	    !fl_pattern_match(FL_PATTERN("(?i)^(grand|total|sum|all|net)"), fl_cell_span(table->cells[0]), NULL, 0))
 		return;
 	for (size_t i = 0; i < count; i++)
 		fl_buf_printf(&profile->last_line, "%s%.*s", i ? " " : "",

@@ -139,7 +139,8 @@ static inline bool is_float(const struct number *number)
 {
 	if (number->digits < FLOAT_DIGITS)
 		return false;
-	return number->exponent < -3 || (number->exponent < 0 && number->digits >= 15) || number->digits + number->exponent > 19;
+	return number->exponent < -3 || (number->exponent < 0 && number->digits >= 15) ||
+	       number->digits + number->exponent > 19;
 }
 
 uint64_t fl_number_hash(const struct number *number, bool rounded)

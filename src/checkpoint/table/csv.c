@@ -211,7 +211,9 @@ bool fl_csv_next(fl_table *table, bool skip)
 		return false;
 	bool respelled = table->boundary->dialect.decimal_comma || table->boundary->read_dates;
 	size_t count = FL_MIN(table->fields.count, table->header_size);
-	for (size_t i = 0; i < count; i++)
-		fl_table_put(table, i, respelled ? fl_cell_respell(table, table->fields.items[i]) : table->fields.items[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct cell field = table->fields.items[i];
+		fl_table_put(table, i, respelled && !table->slots.items[i].verbatim ? fl_cell_respell(table, field) : field);
+	}
 	return true;
 }

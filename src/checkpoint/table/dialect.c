@@ -98,7 +98,7 @@ static bool is_data(fl_span name, size_t column)
 }
 
 /*
- * A word above a column of numbers is a name. Otherwise names hold no numbers but years and indexes, and do not come
+ * A word above a column of numbers is a name. Otherwise names hold no numbers but years and indexes, and seldom come
  * again in their own column.
  */
 static bool looks_like_header(const struct sample *sample, size_t first, char separator)
@@ -108,19 +108,23 @@ static bool looks_like_header(const struct sample *sample, size_t first, char se
 	for (size_t i = first + 1; i < sample->count; i++)
 		rows[i] = sample->records[i].text;
 	bool has_data = false;
+	size_t recurring = 0;
 	for (size_t column = 0; header.size; column++) {
 		fl_span name = take_field(&header, separator);
 		size_t repeats = 0, numbers = 0;
 		for (size_t i = first + 1; i < sample->count; i++) {
 			fl_span field = take_field(&rows[i], separator);
 			numbers += is_number(field);
-			repeats += fl_span_equal(field, name) && !fl_span_equal(sample->records[i].text, sample->records[first].text);
+			repeats +=
+				fl_span_equal(field, name) && !fl_span_equal(sample->records[i].text, sample->records[first].text);
 		}
 		if (numbers > 1 && numbers == sample->count - first - 1 && fl_is_letter(fl_span_at(name, 0)))
 			return true;
-		has_data |= is_data(name, column) || (name.size && repeats > 1 && !is_number(name));
+		has_data |= is_data(name, column);
+		recurring += name.size && repeats && !is_number(name);
 	}
-	return !has_data;
+	bool has_digit = fl_pattern_match(FL_PATTERN("\\d"), sample->records[first].text, NULL, 0);
+	return !has_data && recurring < (has_digit ? 1U : 2U);
 }
 
 /* A name above numbers or identifiers. A list of words may as well be text: it compares the same way. */

@@ -38,9 +38,14 @@ static struct cell respell_date(fl_table *table, const unsigned parts[3], fl_spa
 	bool day_first = table->boundary->dialect.local_dates == DATES_DAY_FIRST;
 	unsigned month = year_first || day_first ? parts[1] : parts[0];
 	unsigned day = year_first ? parts[2] : parts[day_first ? 0 : 1];
-	size_t room = time.size + 16;
+	/* Spreadsheets write 09:30:00 as 9:30. */
+	fl_span clock = fl_span_from(time, 1);
+	const char *before = !time.size ? "" : fl_span_at(clock, 1) == ':' ? " 0" : " ";
+	const char *after = clock.size == 4 || clock.size == 5 ? ":00" : "";
+	size_t room = time.size + 20;
 	char *text = fl_table_scratch(table, room);
-	int size = snprintf(text, room, "%04u-%02u-%02u%.*s", parts[year_first ? 0 : 2], month, day, FL_SPAN_ARG(time));
+	int size = snprintf(text, room, "%04u-%02u-%02u%s%.*s%s", parts[year_first ? 0 : 2], month, day, before,
+	                    FL_SPAN_ARG(clock), after);
 	return (struct cell){text, (uint32_t)size, CELL_FIELD};
 }
 

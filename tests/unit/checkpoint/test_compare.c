@@ -8,7 +8,8 @@ static fl_finding compare_with(const compare_rules *rules, const char *intended,
 	FL_AUTO_FREE char *first = scratch_file(&scratch, "intended", fl_span_of(intended));
 	FL_AUTO_FREE char *second = scratch_file(&scratch, "observed", fl_span_of(observed));
 	fl_finding finding = {0};
-	assert_ok(fl_compare(&finding, NULL, rules, (struct named_file){first, "intended"}, (struct named_file){second, "observed"}));
+	assert_ok(fl_compare(&finding, NULL, rules, (struct named_file){first, "intended"},
+	                     (struct named_file){second, "observed"}));
 	return finding;
 }
 
@@ -37,9 +38,19 @@ static bool values_match(const char *a, const char *b)
 static void spelling_and_last_digits_are_no_difference(void **state FL_UNUSED)
 {
 	static const char *const same[][2] = {
-		{"12", "12.0"}, {"1200", "1.2e3"}, {"0", "-0.00"}, {"1234.5", "1,234.50"}, {"0.5", ".5"}, {"+7", "7"},
-		{"0.3", "0.30000000000000004"}, {"0", "3.552713678800501e-15"}, {"true", "TRUE"}, {"nan", "NaN"},
-		{"1.2345678904999999", "1.2345678905000001"}, {"100000000000000000000", "1e20"}, {"-3", "\u22123"},
+		{"12", "12.0"},
+		{"1200", "1.2e3"},
+		{"0", "-0.00"},
+		{"1234.5", "1,234.50"},
+		{"0.5", ".5"},
+		{"+7", "7"},
+		{"0.3", "0.30000000000000004"},
+		{"0", "3.552713678800501e-15"},
+		{"true", "TRUE"},
+		{"nan", "NaN"},
+		{"1.2345678904999999", "1.2345678905000001"},
+		{"100000000000000000000", "1e20"},
+		{"-3", "\u22123"},
 	};
 	for (size_t i = 0; i < FL_COUNT(same); i++) {
 		if (!values_match(same[i][0], same[i][1]))
@@ -50,9 +61,17 @@ static void spelling_and_last_digits_are_no_difference(void **state FL_UNUSED)
 static void counts_cents_and_text_are_exact(void **state FL_UNUSED)
 {
 	static const char *const different[][2] = {
-		{"1700000000", "1700000001"}, {"1234567890123456789012", "1234567890123456789013"},
-		{"9876543210.01", "9876543210.02"}, {"1700000000.123", "1700000000.124"}, {"0.1", "0.1000001"}, {"1e-15", "2e-15"},
-		{"north", "north "}, {"north", "North"}, {"", "0"}, {"-1", "1"}, {"2024-01-02", "01/02/2024"},
+		{"1700000000", "1700000001"},
+		{"1234567890123456789012", "1234567890123456789013"},
+		{"9876543210.01", "9876543210.02"},
+		{"1700000000.123", "1700000000.124"},
+		{"0.1", "0.1000001"},
+		{"1e-15", "2e-15"},
+		{"north", "north "},
+		{"north", "North"},
+		{"", "0"},
+		{"-1", "1"},
+		{"2024-01-02", "01/02/2024"},
 	};
 	for (size_t i = 0; i < FL_COUNT(different); i++) {
 		if (values_match(different[i][0], different[i][1]))
@@ -66,10 +85,19 @@ static void dialects_and_formats_are_no_difference(void **state FL_UNUSED)
 {
 	expect(orders, "amount,city,id,day\n-3.25,\"Graz, AT\",\"2\",2024-02-03\n\n1234.50,Z\u00fcrich,1,2024-01-15", NULL);
 	expect(orders, "id\tday\tcity\tamount\n1\t2024-01-15\tZ\u00fcrich\t1234.5\n2\t2024-02-03\tGraz, AT\t-3.25\n", NULL);
-	expect(orders, "sep=;\r\nID;Day;City;Amount;\r\n1;15.01.2024;Z\xfcrich;1.234,50;\r\n2;03.02.2024;Graz, AT;-3,25;\r\n;;;;\r\n", NULL);
-	expect(orders, "\xef\xbb\xbfOrders,,,\r\n,,,\r\nid,day,city,amount\r\n1,1/15/2024,Z\u00fcrich,1234.5\r\n2,2/3/2024,\"Graz, AT\",-3.25\r\n", NULL);
-	expect(orders, "{\"id\":2,\"day\":\"2024-02-03\",\"city\":\"Graz, AT\",\"amount\":-3.25}\n"
-	               "{\"id\":1,\"day\":\"2024-01-15\",\"city\":\"Z\\u00fcrich\",\"amount\":1234.5}\n", NULL);
+	expect(
+		orders,
+		"sep=;\r\nID;Day;City;Amount;\r\n1;15.01.2024;Z\xfcrich;1.234,50;\r\n2;03.02.2024;Graz, AT;-3,25;\r\n;;;;\r\n",
+		NULL);
+	expect(
+		orders,
+		"\xef\xbb\xbfOrders,,,\r\n,,,\r\nid,day,city,amount\r\n1,1/15/2024,Z\u00fcrich,1234.5\r\n2,2/3/2024,\"Graz, AT\",-3.25\r\n",
+		NULL);
+	expect(orders,
+	       "{\"id\":2,\"day\":\"2024-02-03\",\"city\":\"Graz, AT\",\"amount\":-3.25}\n"
+	       "{\"id\":1,\"day\":\"2024-01-15\",\"city\":\"Z\\u00fcrich\",\"amount\":1234.5}\n",
+	       NULL);
+	expect("id,at\n1,2024-01-22 09:30:00\n", "id,at\r\n1,1/22/2024 9:30\r\n", NULL);
 	expect("id,day\n1,2024-01-02\n", "id,day\r\n1,02/01/2024\r\n", NULL);
 	expect("id,note\n1,\"a \"\"b\"\"\nc\"\n", "id,note\r\n1,\"a \"\"b\"\"\r\nc\"\r\n", NULL);
 	expect("a 1.50\nmean=0.3\n", "mean=0.30000000000000004\r\n\r\n  a      1.5\r\n", NULL);
@@ -79,29 +107,37 @@ static void rows_are_lost_added_repeated_and_changed(void **state FL_UNUSED)
 {
 	static const char table[] = "id,kind,amount\n1,a,1.00\n2,b,2.00\n3,b,3.00\n4,c,4.00\n";
 	expect(table, "id,kind,amount\n1,a,1\n4,c,4\n", "lost 2 of 4 rows, all with kind = b, worth 5.00");
-	expect(table, "id,kind,amount\n1,a,1\n2,b,2\n3,b,3\n4,c,4\n5,d,5\n6,d,1\n", "added 2 rows to 4, all with kind = d, worth 6.00");
-	expect(table, "id,kind,amount\n1,a,1\n2,b,2\n3,b,3\n4,c,4\n2,b,2\n3,b,30\n", "repeated 2 of 4 rows, all with kind = b, worth 32.00");
+	expect(table, "id,kind,amount\n1,a,1\n2,b,2\n3,b,3\n4,c,4\n5,d,5\n6,d,1\n",
+	       "added 2 rows to 4, all with kind = d, worth 6.00");
+	expect(table, "id,kind,amount\n1,a,1\n2,b,2\n3,b,3\n4,c,4\n2,b,2\n3,b,30\n",
+	       "repeated 2 of 4 rows, all with kind = b, worth 32.00");
 	expect(table, "id,kind,amount\n1,a,1\n2,b,-2\n3,b,-3\n4,c,4\n",
 	       "changed amount in 2 of 4 rows, all with kind = b; the total of amount is 10.00 too low");
 	expect(table, "id,kind,amount\n", "lost all 4 rows, worth 10.00");
 	expect(table, "", "lost all 4 rows, worth 10.00");
 	expect(table, "id,amount\n1,1\n2,2\n3,3\n4,4\n", "lost the column kind");
+	expect("site,kind\nx,a\nx,a\ny,b\ny,a\ny,b\n", "site,kind\nx,a\nx,a\ny,b\ny,a\ny,b\ny,b\ny,b\n",
+	       "repeated 2 of 5 rows, all with kind = b");
 	expect("site,value\nx,1\nx,1\nx,2\ny,3\ny,3\n", "site,value\nx,1\nx,1\nx,2\ny,4\ny,4\n",
 	       "changed value in 2 of 5 rows, all with site = y; the total of value is 2 too high");
 	expect("id,name\n1,\"Li, Bo\"\n2,Al\n3,Cy\n", "id,name\n1,Li, Bo\n2,Al\n3,Cy\n",
-	       "changed name and (surplus fields) in 1 of 3 rows, the one with id = 1");
+	       "changed name and (surplus fields) in 1 of 3 rows, the one with id = 1; it went from \"Li, Bo\" to Li");
 }
 
 static void json_has_rows_in_many_shapes(void **state FL_UNUSED)
 {
-	expect("[{\"id\":1,\"who\":{\"tier\":\"a\"},\"n\":1},{\"id\":2,\"who\":{\"tier\":\"b\"},\"n\":1},{\"id\":3,\"who\":{\"tier\":\"b\"},\"n\":1}]",
-	       "[\n {\"n\": 1, \"who\": {\"tier\": \"a\"}, \"id\": 1}\n]", "lost 2 of 3 rows, all with who.tier = b");
+	expect(
+		"[{\"id\":1,\"who\":{\"tier\":\"a\"},\"n\":1},{\"id\":2,\"who\":{\"tier\":\"b\"},\"n\":1},{\"id\":3,\"who\":{\"tier\":\"b\"},\"n\":1}]",
+		"[\n {\"n\": 1, \"who\": {\"tier\": \"a\"}, \"id\": 1}\n]", "lost 2 of 3 rows, all with who.tier = b");
 	expect("{\"run\":1,\"rows\":[{\"id\":1},{\"id\":2}]}", "{\"rows\":[{\"id\":2},{\"id\":1}],\"run\":1.0}", NULL);
 	expect("{\"run\":1,\"rows\":[{\"id\":1},{\"id\":2}]}", "{\"run\":1,\"rows\":[]}", "lost all 2 rows");
-	expect("{\"by\":\"a\",\"rows\":[{\"id\":1},{\"id\":2}]}", "{\"by\":\"b\",\"rows\":[{\"id\":1},{\"id\":2}]}", "changed by beside its rows");
-	expect("{\"x\":{\"n\":1},\"y\":{\"n\":2},\"z\":{\"n\":3}}", "{\"x\":{\"n\":1},\"z\":{\"n\":3}}", "lost 1 of 3 rows, the one with (key) = y");
+	expect("{\"by\":\"a\",\"rows\":[{\"id\":1},{\"id\":2}]}", "{\"by\":\"b\",\"rows\":[{\"id\":1},{\"id\":2}]}",
+	       "changed by beside its rows; it went from a to b");
+	expect("{\"x\":{\"n\":1},\"y\":{\"n\":2},\"z\":{\"n\":3}}", "{\"x\":{\"n\":1},\"z\":{\"n\":3}}",
+	       "lost 1 of 3 rows, the one with (key) = y");
 	expect("{\"total\":10.5,\"count\":2}", "{\"count\":2,\"total\":11}", "changed total; total is 0.5 too high");
-	expect("[{\"id\":1,\"v\":null},{\"id\":2,\"v\":1}]", "[{\"id\":1,\"v\":\"\"},{\"id\":2,\"v\":1}]", "changed v in 1 of 2 rows, the one with v = null");
+	expect("[{\"id\":1,\"v\":null},{\"id\":2,\"v\":1}]", "[{\"id\":1,\"v\":\"\"},{\"id\":2,\"v\":1}]",
+	       "changed v in 1 of 2 rows, the one with id = 1; it went from null to \"\"");
 }
 
 static void a_malformed_table_gets_its_line(void **state FL_UNUSED)
@@ -123,11 +159,12 @@ static void rules_loosen_and_tighten(void **state FL_UNUSED)
 {
 	FL_SCOPED(compare_rules) rules = {.has_tolerance = true, .absolute = 0.01};
 	expect_with(&rules, "x,y\n1.00,5.5\n1.01,5.5\n2.00,6.5\n", "x,y\n2.01,6.5\n1.00,5.51\n0.99,5.5\n", NULL);
-	expect_with(&rules, "id,x\n1,1.00\n2,2.00\n", "id,x\n1,1.01\n2,2.02\n", "changed x in 1 of 2 rows, the one with id = 2; the total of x is 0.03 too high");
+	expect_with(&rules, "id,x\n1,1.00\n2,2.00\n", "id,x\n1,1.01\n2,2.02\n",
+	            "changed x in 1 of 2 rows, the one with id = 2; the total of x is 0.03 too high");
 	fl_strings_add(&rules.ignore, "run_*");
 	expect_with(&rules, "id,run_a\n1,x\n", "id,run_a,run_b\n1,y,z\n", NULL);
 	fl_strings_add(&rules.verbatim, "zip");
-	expect_with(&rules, "id,zip\n1,01234\n", "id,zip\n1,1234\n", "changed zip");
+	expect_with(&rules, "id,zip\n1,01234\n", "id,zip\n1,1234\n", "changed zip; it went from 01234 to 1234");
 	rules.ordered = true;
 	expect_with(&rules, "id,x\n1,a\n2,b\n3,c\n", "id,x\n1,a\n3,c\n2,b\n", "changed the order, from row 2 on");
 }
@@ -137,7 +174,8 @@ static void a_quoted_line_break_may_straddle_blocks(void **state FL_UNUSED)
 	FL_SCOPED(fl_buf) intended = {0};
 	FL_SCOPED(fl_buf) observed = {0};
 	for (int row = -1; row < 9000; row++) {
-		FL_AUTO_FREE char *line = row < 0 ? fl_strdup("id,note\n") : fl_format("%d,\"a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\nm\nn\no\np\"\n", row);
+		FL_AUTO_FREE char *line = row < 0 ? fl_strdup("id,note\n")
+		                                  : fl_format("%d,\"a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\nm\nn\no\np\"\n", row);
 		fl_buf_puts(&intended, line);
 		fl_buf_puts(&observed, row < 8990 ? line : "");
 	}
@@ -203,7 +241,8 @@ static json_t *explain_planted(uint64_t seed, bool (*is_hit)(struct random_row),
 			bool hit = side && is_hit(row);
 			*hits += hit;
 			if (!hit || !loses)
-				fl_buf_printf(text, "%u,%s,%s,%u,2024-03-%02u,%s\n", row.id, colours[row.colour], shapes[row.id % 3], row.size, row.day, hit ? "x" : "o");
+				fl_buf_printf(text, "%u,%s,%s,%u,2024-03-%02u,%s\n", row.id, colours[row.colour], shapes[row.id % 3],
+				              row.size, row.day, hit ? "x" : "o");
 		}
 	}
 	FL_SCOPED(fl_finding) finding = compare_with(&(compare_rules){0}, intended.data, observed.data);
@@ -244,7 +283,8 @@ static void expect_noise(const char *first, const char *second, const char *nois
 	FL_AUTO_FREE char *a = scratch_file(&scratch, "a", fl_span_of(first));
 	FL_AUTO_FREE char *b = scratch_file(&scratch, "b", fl_span_of(second));
 	json_auto_t *noise = json_object();
-	assert_ok(fl_noise_learn(noise, NULL, &(compare_rules){0}, (struct named_file){a, "a"}, (struct named_file){b, "b"}));
+	assert_ok(
+		fl_noise_learn(noise, NULL, &(compare_rules){0}, (struct named_file){a, "a"}, (struct named_file){b, "b"}));
 	FL_AUTO_FREE char *described = fl_noise_describe(noise);
 	assert_string_equal(described, noise_text);
 	expect_with(&(compare_rules){.noise = noise}, first, second, NULL);
@@ -254,10 +294,13 @@ static void expect_noise(const char *first, const char *second, const char *nois
 
 static void noise_is_named_and_hides_nothing_else(void **state FL_UNUSED)
 {
-	expect_noise("id,name,v\nq7,a,0.3\nx2,b,2.5\n", "id,name,v\nk1,b,2.5\nz9,a,0.30000000000000004\n", "id", "id,name,v\nm3,a,0.4\nm4,b,2.5\n");
+	expect_noise("id,name,v\nq7,a,0.3\nx2,b,2.5\n", "id,name,v\nk1,b,2.5\nz9,a,0.30000000000000004\n", "id",
+	             "id,name,v\nm3,a,0.4\nm4,b,2.5\n");
 	expect_noise("seq,name,v\n1,a,5\n2,b,6\n", "seq,name,v\n1,b,6\n2,a,5\n", "seq", "seq,name,v\n1,a,6\n2,b,5\n");
-	expect_noise("Made at 10:00:01\nsum of 12\n", "Made at 10:00:02\nsum of 12\n", "\"Made at *\"", "Made at 10:00:03\nsum of 13\n");
-	expect_noise("{\"at\":1,\"rows\":[{\"a\":1}],\"n\":1}", "{\"at\":2,\"rows\":[{\"a\":1}],\"n\":1}", "at", "{\"at\":3,\"rows\":[{\"a\":1}],\"n\":2}");
+	expect_noise("Made at 10:00:01\nsum of 12\n", "Made at 10:00:02\nsum of 12\n", "\"Made at *\"",
+	             "Made at 10:00:03\nsum of 13\n");
+	expect_noise("{\"at\":1,\"rows\":[{\"a\":1}],\"n\":1}", "{\"at\":2,\"rows\":[{\"a\":1}],\"n\":1}", "at",
+	             "{\"at\":3,\"rows\":[{\"a\":1}],\"n\":2}");
 	expect_noise("a,b\n1,2\n", "a,b\n3,4\n5,6\n", "which rows there are", "a\tc\n1\t2\n");
 }
 

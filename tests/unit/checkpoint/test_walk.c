@@ -19,10 +19,12 @@ static fl_stages *new_search(size_t count, bool bisect)
 
 static void probe(fl_stages *stages, const char *boundaries, size_t stage)
 {
-	static const enum fl_stage_verdict verdicts[] = {FL_STAGE_MATCH, FL_STAGE_MISMATCH, FL_STAGE_FAILED, FL_STAGE_UNPROBED};
+	static const enum fl_stage_verdict verdicts[] = {FL_STAGE_MATCH, FL_STAGE_MISMATCH, FL_STAGE_FAILED,
+	                                                 FL_STAGE_UNPROBED};
 	static const char signs[] = "=X!?";
 	stage = FL_MIN(stage, strcspn(boundaries, "!"));
-	fl_stages_accept(stages, stage, &(fl_finding){.verdict = verdicts[strchr(signs, boundaries[stage]) - signs], .whole = true});
+	fl_stages_accept(stages, stage,
+	                 &(fl_finding){.verdict = verdicts[strchr(signs, boundaries[stage]) - signs], .whole = true});
 }
 
 static fl_stages *search(const char *boundaries, bool bisect)
@@ -38,7 +40,7 @@ static fl_stages *search(const char *boundaries, bool bisect)
 static void a_walk_quarantines_what_follows(void **state FL_UNUSED)
 {
 	FL_AUTO(fl_stages) *stages = search("=X=X!=", false);
-	static const enum fl_stage_verdict wanted[] = {FL_STAGE_MATCH, FL_STAGE_MISMATCH, FL_STAGE_QUARANTINED,
+	static const enum fl_stage_verdict wanted[] = {FL_STAGE_MATCH,       FL_STAGE_MISMATCH,    FL_STAGE_QUARANTINED,
 	                                               FL_STAGE_QUARANTINED, FL_STAGE_QUARANTINED, FL_STAGE_UNPROBED};
 	for (size_t i = 0; i < FL_COUNT(wanted); i++) {
 		assert_int_equal(fl_stages_verdict(stages, i), wanted[i]);
