@@ -49,7 +49,7 @@ def environment() -> str:
     folder = cache("explain") / "venv"
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", "pytest", "scikit-learn", "scipy"], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", "pytest==8.3.3", "scikit-learn", "scipy"], check=True)
         (folder / "ready").touch()
     return str(folder / "bin/python")
 

@@ -80,6 +80,8 @@ class Slicing(Probe):
 
     def write(self, root: int | None, **fields: object) -> None:
         if root is not None and root != NO_NODE:
+            if heap.effort.cut_short:
+                records.note("Some large values that went to library code were followed only in part.")
             records.write("slice", **answer.describe(root), **fields)
 
 

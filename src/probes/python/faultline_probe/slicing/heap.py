@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from itertools import islice
 from sys import getrefcount
 from types import FunctionType, ModuleType
 from typing import Any
@@ -17,7 +16,9 @@ __builtins__ = values.PRISTINE_BUILTINS
 # How much of a value is read: its size and keys; its own elements; those of containers in it; and objects' attributes.
 NOTHING, SHAPE, ELEMENTS, NESTED, EVERYTHING = range(5)
 INITIALISED = "@init"  # stands for the attributes that a library's __init__ set
-VISIT_LIMIT = 20_000
+# How many parts of one value are looked at. A loop that hands a large structure to a library would take quadratic time,
+# so once the run's budget is spent the lower limit holds.
+VISIT_LIMIT, _THRIFTY_LIMIT, _VISIT_BUDGET = 100_000, 200, 5_000_000
 _PROMPT_SWEEP = 512
 
 
@@ -34,6 +35,12 @@ class Record:
         self.anchor = anchor
 
 
+class Effort:
+    visits = 0
+    cut_short = False  # some value was not looked at in full
+
+
+effort = Effort()
 records: dict[int, Record] = {}
 _kept: dict[int, Any] = {}  # objects that allow no weak reference; we hold them so that their ids are not used again
 _next_sweep = 1024
@@ -151,15 +158,20 @@ def read(value: object, depth: int) -> list[int]:
         return [*record.whole, *record.shape] if record else []
     found: list[int] = []
     pending, seen = [value], {id(value)}
-    while pending and len(seen) < VISIT_LIMIT:
-        for part in _read_one(pending.pop(), depth, found):
+    left = limit = VISIT_LIMIT if effort.visits < _VISIT_BUDGET else _THRIFTY_LIMIT
+    while pending and left > 0:
+        parts = _read_one(pending.pop(), depth, found, left)
+        left -= len(parts) + 1
+        for part in parts:
             if id(type(part)) not in SCALARS and id(part) not in seen:
                 seen.add(id(part))
                 pending.append(part)
+    effort.visits += limit - left
+    effort.cut_short = effort.cut_short or bool(pending)
     return found
 
 
-def _read_one(value: Any, depth: int, found: list[int]) -> list[Any]:
+def _read_one(value: Any, depth: int, found: list[int], limit: int) -> list[Any]:
     """Adds one object's nodes, and returns the objects in it."""
     kind = container_type(value)
     if not kind and issubclass(type(value), (type, ModuleType, FunctionType)):
@@ -168,17 +180,17 @@ def _read_one(value: Any, depth: int, found: list[int]) -> list[Any]:
     if record:
         found += (*record.whole, *record.shape, *record.cells.values())
         found += record.attributes.values() if depth == EVERYTHING else ()
-    if depth == ELEMENTS:
+    if depth == ELEMENTS or kind is bytearray:
         return []
     if kind is dict:
-        return values.first_of(dict.values(value), VISIT_LIMIT) + values.first_of(dict.keys(value), VISIT_LIMIT)
+        return values.first_of(dict.values(value), limit) + values.first_of(dict.keys(value), limit)
     if kind:
-        return values.first_of(kind.__iter__(value), VISIT_LIMIT) if kind is not bytearray else []
+        return values.first_of(kind.__iter__(value), limit)
     if depth != EVERYTHING:
         return []
     if record and record.attributes:
         return [values.stored_attribute(value, name) for name in list(record.attributes)]
-    return [part for part in islice(values.own_attributes(value).copy().values(), 64) if _is_tracked(part)]
+    return list(filter(_is_tracked, values.first_of(values.own_attributes(value).values(), limit)))
 
 
 def _is_tracked(part: object) -> bool:

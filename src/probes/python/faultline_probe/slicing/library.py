@@ -201,8 +201,8 @@ class LibraryCall:
     def _unknown_call(self) -> list[int]:
         depth, receiver = self._depth(), self.receiver.value
         given = self._argument_reads(depth)
-        # A TestCase's assertions do not look at what its setUp stored.
-        found = given + heap.read(receiver, NOTHING if self.name.startswith("assert") else depth)
+        # A TestCase's assertions do not look at what its setUp stored, and no one looks at a discarded result.
+        found = given + heap.read(receiver, NOTHING if self.is_statement or self.name.startswith("assert") else depth)
         effect = given + self.scope.reads + self.context.guards
         if self.name == "__init__" and receiver is not UNKNOWN and not container_type(receiver):
             heap.attributes_of(receiver)[heap.INITIALISED] = self.context.node(effect)
