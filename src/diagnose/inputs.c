@@ -4,15 +4,19 @@
 typedef struct trial {
 	const observer *o;
 	native_build build; /* unset without --build */
-	fl_strings env;     /* the Python probe's */
-	char *supplied;     /* the file in which any program may write its features */
-	double seconds;     /* that the last run took */
+	hook_reader *hooks;
+	fl_strings env; /* the Python probe's */
+	char *records;  /* where compiled programs log */
+	char *supplied; /* the file in which any program may write its features */
+	double seconds; /* that the last run took */
 } trial;
 
 static void trial_free(trial *t)
 {
 	native_build_free(&t->build);
+	hook_reader_free(t->hooks);
 	fl_strings_free(&t->env);
+	free(t->records);
 	free(t->supplied);
 }
 
@@ -44,6 +48,20 @@ static bool fill_in(const char *const *argv, const char *path, fl_strings *out)
 	return found;
 }
 
+/* Reads and removes the logs that the last run left among the probes' records. */
+static fl_error *take_hook_logs(const trial *t, size_t run)
+{
+	FL_SCOPED(fl_strings) files = {0};
+	FL_TRY(fl_folder_files(t->records, &files));
+	FL_EACH (file, files) {
+		if (!fl_span_ends(fl_span_of(*file), ".hooks"))
+			continue;
+		FL_TRY(hook_reader_add(t->hooks, t->o->task, &(struct hook_log){*file, run, NULL, t->build.root}));
+		fl_tree_remove(*file);
+	}
+	return NULL;
+}
+
 static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verdict)
 {
 	const observer *o = t->o;
@@ -56,10 +74,11 @@ static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verd
 	fl_native_command(&t->build, o, o->options->argv, &words);
 	bool is_named = fill_in(fl_strings_argv(&words), absolute, &argv);
 	fl_strings_extend(&env, fl_strings_argv(&t->env));
-	fl_strings_take(&env, fl_format("FAULTLINE_RUN=%s", path));
+	fl_strings_take(&env, fl_format("FAULTLINE_INPUT=%s", path));
 	fl_strings_take(&env, fl_format("FAULTLINE_FEATURES=%s", t->supplied));
-	if (t->build.logs)
-		fl_strings_take(&env, fl_format("FAULTLINE_HOOK_LOG=%s/%010zu", t->build.logs, run));
+
+	if (t->build.root)
+		fl_strings_take(&env, fl_format("FAULTLINE_RECORDS=%s", t->records));
 	struct fl_command command = {
 		.argv = fl_strings_argv(&argv),
 		.folder = t->build.folder,
@@ -74,6 +93,8 @@ static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verd
 	o->observations->verdicts.items[run] = verdict;
 	if (outcome.timed_out)
 		fl_observations_note(o->observations, "Some runs were ended at the time limit, and may have left no features.");
+	if (t->build.root)
+		FL_TRY(take_hook_logs(t, run));
 	fl_error *error =
 		fl_path_exists(t->supplied) ? fl_observations_read(o->observations, o->task, t->supplied, path) : NULL;
 	fl_tree_remove(t->supplied);
@@ -125,11 +146,12 @@ static fl_error *slice_input(const trial *t, const char *path, fl_slice **slice)
 	return fl_slice_for_ties(t->o, slice, options, t->seconds);
 }
 
-fl_error *fl_observe_inputs(observer *o, fl_slice **slice)
+fl_error *fl_observe_inputs(const observer *o, fl_slice **slice)
 {
 	FL_SCOPED(fl_strings) failing = {0};
 	FL_SCOPED(fl_strings) passing = {0};
-	FL_SCOPED(trial) t = {.o = o, .supplied = fl_path_join(o->scratch.path, "features.jsonl")};
+	FL_SCOPED(trial) t = {
+		.o = o, .hooks = hook_reader_new(o->observations), .supplied = fl_path_join(o->scratch.path, "features.jsonl")};
 	FL_TRY(list_inputs(o->options->failing, &failing));
 	FL_TRY(list_inputs(o->options->passing, &passing));
 	FL_EACH (path, failing) {
@@ -137,13 +159,13 @@ fl_error *fl_observe_inputs(observer *o, fl_slice **slice)
 			return fl_error_new(FL_EUSAGE, "%s is among both the passing and the failing inputs; keep them apart",
 			                    *path);
 	}
+	FL_TRY(fl_observer_folder(o, "hooks", &t.records));
 	if (o->options->build)
 		FL_TRY(fl_native_build(&t.build, o, o->options->build));
 	FL_TRY(run_inputs(&t, &failing, FL_TEST_FAILED, NULL));
 	bool is_python = o->observations->collected == ALL_CLASSES;
 	FL_TRY(run_inputs(&t, &passing, FL_TEST_PASSED, lines_seen(o->observations)));
-	if (o->options->build)
-		FL_TRY(fl_native_logs_read(o, &t.build, false));
+	hook_reader_finish(t.hooks);
 	if (!o->observations->points.count)
 		return fl_error_new(
 			FL_EINPUT,

@@ -14,7 +14,7 @@ static const unsigned FORMS[] = {
 	SAW(ONE),
 	SAW(MANY),
 	SAW(ONE) | SAW(MANY),
-	SAW(ZERO) | SAW(ONE),
+
 };
 
 /* From the simplest kind of fact to the least telling. */

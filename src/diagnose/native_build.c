@@ -1,15 +1,12 @@
-/* Builds a copy of a C or C++ project with coverage hooks, and runs its tests there. */
+/* Builds a copy of a C or C++ project with coverage hooks. */
 #include <unistd.h>
 
 #include "observe.h"
-
-#define CMAKE_FOLDER "faultline-build"
 
 void native_build_free(native_build *build)
 {
 	free(build->root);
 	free(build->folder);
-	free(build->logs);
 	fl_strings_free(&build->env);
 }
 
@@ -70,11 +67,8 @@ fl_error *fl_native_build(native_build *out, const observer *o, const char *line
 {
 	FL_TRY(copy_project(out, o));
 	FL_TRY(install_wrappers(out, o));
-	FL_TRY(fl_observer_folder(o, "logs", &out->logs));
 	/* The copy holds the user's own objects, which have no hooks; and a compiler's cache would not know of ours. */
 	fl_strings_extend(&out->env, FL_ARGV("MAKEFLAGS=Bk", "CCACHE_DISABLE=1"));
-	if (!line)
-		return NULL;
 	fl_task_progress(o->task, "Building with coverage hooks", 0, 0);
 	struct fl_command command = {
 		.argv = FL_ARGV("sh", "-c", line), .folder = out->folder, .env = fl_strings_argv(&out->env)};
@@ -87,57 +81,4 @@ void fl_native_command(const native_build *build, const observer *o, const char 
 		const char *below = build->root && **argv == '/' ? fl_path_below(fl_project_root(o->project), *argv) : NULL;
 		fl_strings_take(out, below ? fl_path_join(build->root, below) : fl_strdup(*argv));
 	}
-}
-
-/* Without --build, ctest gets a build folder of ours in place of the user's. */
-static fl_error *prepare_ctest(native_build *build, const observer *o, fl_strings *argv)
-{
-	FL_SCOPED(fl_buf) line = {0};
-	FL_AUTO_FREE char *copy = fl_path_join(o->scratch.path, "project");
-	fl_buf_puts(&line, "cd ");
-	fl_buf_add_quoted(&line, copy);
-	fl_buf_puts(&line, " && MAKEFLAGS= && cmake -S . -B " CMAKE_FOLDER " && cmake --build " CMAKE_FOLDER);
-	FL_TRY(fl_native_build(build, o, fl_buf_str(&line)));
-	free(build->folder);
-	build->folder = fl_path_join(build->root, CMAKE_FOLDER);
-	for (const char *const *word = o->options->argv; *word; word++) {
-		if (fl_str_equal(*word, "--test-dir") && word[1])
-			word++;
-		else
-			fl_strings_add(argv, *word);
-	}
-	fl_observations_note(o->observations,
-	                     "The project was configured with CMake's defaults; --build gives other options.");
-	return NULL;
-}
-
-fl_error *fl_observe_native_suite(observer *o)
-{
-	FL_SCOPED(native_build) build = {0};
-	FL_SCOPED(fl_strings) argv = {0};
-	FL_SCOPED(fl_outcome) outcome = {0};
-	if (!o->options->build && fl_str_equal(fl_path_name(o->options->argv[0]), "ctest")) {
-		FL_TRY(prepare_ctest(&build, o, &argv));
-	} else {
-		FL_TRY(fl_native_build(&build, o, o->options->build));
-		fl_native_command(&build, o, o->options->argv, &argv);
-	}
-	fl_strings_take(&build.env, fl_format("FAULTLINE_HOOK_FOLDER=%s", build.logs));
-	if (o->options->time_limit > 0)
-		fl_strings_take(&build.env, fl_format("FAULTLINE_HOOK_SECONDS=%.0f", o->options->time_limit + 0.5));
-	struct fl_command command = {.argv = fl_strings_argv(&argv),
-	                             .folder = build.folder,
-	                             .env = fl_strings_argv(&build.env),
-	                             .merge_errors = true};
-	fl_task_progress(o->task, "Running the tests with coverage hooks", 0, 0);
-	FL_TRY(fl_run(o->task, &command, &outcome));
-	FL_TRY(fl_native_logs_read(o, &build, true));
-	if (!o->observations->verdicts.count)
-		return fl_error_new(FL_EINPUT,
-		                    "%s ran no program that was built with coverage hooks; give --build with a line that "
-		                    "compiles it with cc, gcc or clang from the PATH",
-		                    o->options->argv[0]);
-	fl_observations_note(o->observations,
-	                     "Each run of a compiled program counts as one test, which passes if it exits with 0.");
-	return NULL;
 }

@@ -1,7 +1,4 @@
-/*
- * Turns the logs of src/probes/hooks/hooks.c into observations. They are read twice: only all of them together show
- * which jumps are branches and which lines are loops.
- */
+/* Turns the logs of src/probes/hooks/hooks.c into observations. */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -15,42 +12,56 @@
 
 struct fact {
 	char letter;
-	uint64_t module, address, other, outcome;
+	size_t module;
+	uint64_t address, other, outcome;
 	fl_span text;
 };
 
+/* Where control went from one address. It is a branch only once a second way has been seen. */
 struct exits {
 	uint64_t first;
 	bool several;
+	FL_VEC(uint32_t) runs; /* that went the first way, until then */
 };
 
 struct loop {
 	size_t point, line_point;
 };
 
-typedef struct log_reader {
-	const observer *o;
+struct hook_reader {
+	fl_observations *observations;
 	place_finder *finder;
 	fl_names sources;
-	FL_VEC(struct exits) exits; /* where control went from each address in `sources` */
+	FL_VEC(struct exits) exits; /* numbered as `sources` */
 	fl_names loop_points;
 	FL_VEC(struct loop) loops;
 	bool is_clang;
 	size_t run;
-} log_reader;
+};
 
-static void log_reader_free(log_reader *r)
+hook_reader *hook_reader_new(fl_observations *observations)
 {
-	place_finder_free(r->finder);
+	hook_reader *r = FL_NEW(hook_reader);
+	r->observations = observations;
+	return r;
+}
+
+void hook_reader_free(hook_reader *r)
+{
+	if (r->finder)
+		place_finder_free(r->finder);
+	FL_EACH (exits, r->exits)
+		free(exits->runs.items);
 	fl_names_free(&r->sources);
 	fl_names_free(&r->loop_points);
 	free(r->exits.items);
 	free(r->loops.items);
+	free(r);
 }
 
 static bool parse_fact(fl_span line, struct fact *fact)
 {
-	uint64_t *const numbers[] = {&fact->module, &fact->address, &fact->other, &fact->outcome};
+	uint64_t *const numbers[] = {&fact->address, &fact->other, &fact->outcome};
 	fl_span field;
 	if (!fl_span_next(&line, ' ', &field) || field.size != 1)
 		return false;
@@ -66,14 +77,14 @@ static bool parse_fact(fl_span line, struct fact *fact)
 	return true;
 }
 
-static size_t point_at(const log_reader *r, enum fl_feature_class kind, struct place place, fl_span name,
+static size_t point_at(const hook_reader *r, enum fl_feature_class kind, struct place place, fl_span name,
                        const char *other)
 {
 	name = fl_span_trim(name);
 	FL_AUTO_FREE char *text =
 		name.size > QUOTE_LIMIT ? fl_format("%.*s...", QUOTE_LIMIT - 3, name.data) : fl_span_dup(name);
 	return place.file
-	           ? fl_observed_point(r->o->observations, &(struct question){kind, place.file, place.line, text, other})
+	           ? fl_observed_point(r->observations, &(struct question){kind, place.file, place.line, text, other})
 	           : FL_NONE;
 }
 
@@ -85,7 +96,7 @@ static fl_span statement_of(struct place place)
 	return fl_span_ends(text, " {") ? fl_span_head(text, text.size - 2) : text;
 }
 
-static struct exits *exits_of(log_reader *r, const struct fact *fact)
+static struct exits *exits_of(hook_reader *r, const struct fact *fact)
 {
 	const uint64_t key[] = {fact->module, fact->address};
 	size_t number = fl_names_add(&r->sources, (fl_span){(const char *)key, sizeof key});
@@ -101,7 +112,7 @@ static bool is_loop(struct place place)
 }
 
 /* FL_NONE for a jump back that is no loop statement's. */
-static size_t loop_of(log_reader *r, const struct fact *fact)
+static size_t loop_of(hook_reader *r, const struct fact *fact)
 {
 	struct place place = place_finder_find(r->finder, fact->module, r->is_clang ? fact->other : fact->address);
 	if (!is_loop(place))
@@ -113,25 +124,26 @@ static size_t loop_of(log_reader *r, const struct fact *fact)
 	return point;
 }
 
-static void survey(log_reader *r, const struct fact *fact)
+static size_t branch_point(hook_reader *r, const struct fact *fact, uint64_t target, struct place from)
 {
-	if (fact->letter == 'M') {
-		FL_AUTO_FREE char *path = fl_span_dup(fact->text);
-		place_finder_add(r->finder, fact->module, path);
-	} else if (fact->letter == 'E') {
-		struct exits *exits = exits_of(r, fact);
-		exits->several |= exits->first != fact->other;
-	}
+	struct place to = place_finder_find(r->finder, fact->module, target);
+	FL_AUTO_FREE char *text = to.line == from.line ? fl_format("column %u", to.column) : fl_format("line %u", to.line);
+	return to.file ? point_at(r, FL_FEATURE_BRANCH, from, statement_of(from), text) : FL_NONE;
 }
 
-static void add_branch(log_reader *r, const struct fact *fact, struct place from)
+static void add_edge(hook_reader *r, const struct fact *fact, struct place from)
 {
-	struct place to = place_finder_find(r->finder, fact->module, fact->other);
-	if (!to.file || !exits_of(r, fact)->several)
+	struct exits *exits = exits_of(r, fact);
+	if (!exits->several && exits->first == fact->other) {
+		FL_PUSH(exits->runs, (uint32_t)r->run);
 		return;
-	FL_AUTO_FREE char *target =
-		to.line == from.line ? fl_format("column %u", to.column) : fl_format("line %u", to.line);
-	fl_observed(r->o->observations, r->run, point_at(r, FL_FEATURE_BRANCH, from, statement_of(from), target), SAW_TRUE);
+	}
+	size_t first = exits->several ? FL_NONE : branch_point(r, fact, exits->first, from);
+	FL_EACH (run, exits->runs)
+		fl_observed(r->observations, *run, first, SAW_TRUE);
+	exits->several = true;
+	exits->runs.count = 0;
+	fl_observed(r->observations, r->run, branch_point(r, fact, fact->other, from), SAW_TRUE);
 }
 
 static bool consists_of(fl_span text, int (*is_letter)(int))
@@ -152,7 +164,7 @@ static bool looks_constant(fl_span text)
 }
 
 /* gcc reorders all but plain variables and adjusts constants. Where the order is unknown, only equality is kept. */
-static void add_comparison(log_reader *r, const struct fact *fact, struct place place)
+static void add_comparison(hook_reader *r, const struct fact *fact, struct place place)
 {
 	fl_span left, right;
 	bool found = fl_comparison_operands(place.source, place.column, &left, &right), has_constant = fact->letter == 'K';
@@ -168,13 +180,13 @@ static void add_comparison(log_reader *r, const struct fact *fact, struct place 
 	else if (!found || has_constant)
 		left = fl_span_of(unnamed);
 	enum outcome outcome = SAW_LESS + (enum outcome)(fact->outcome & 3);
-	fl_observed(r->o->observations, r->run, point_at(r, FL_FEATURE_SCALAR_PAIR, place, left, other),
+	fl_observed(r->observations, r->run, point_at(r, FL_FEATURE_SCALAR_PAIR, place, left, other),
 	            ordered || outcome == SAW_EQUAL ? outcome : SAW_UNEQUAL);
 }
 
-static void add_fact(log_reader *r, const struct fact *fact)
+static void add_fact(hook_reader *r, const struct fact *fact)
 {
-	fl_observations *observations = r->o->observations;
+	fl_observations *observations = r->observations;
 	struct place place = place_finder_find(r->finder, fact->module, fact->address);
 	if (fact->letter == 'B') {
 		r->is_clang = fact->outcome;
@@ -182,8 +194,8 @@ static void add_fact(log_reader *r, const struct fact *fact)
 	} else if (fact->letter == 'F' && place.function) {
 		FL_AUTO_FREE char *title = fl_format("%s()", place.function);
 		fl_observed(observations, r->run, point_at(r, FL_FEATURE_FUNCTION, place, fl_span_of(title), ""), SAW_TRUE);
-	} else if (fact->letter == 'E') {
-		add_branch(r, fact, place);
+	} else if (fact->letter == 'E' && place.file) {
+		add_edge(r, fact, place);
 	} else if (fact->letter == 'L') {
 		fl_observed(observations, r->run, loop_of(r, fact), fact->outcome == 1 ? SAW_ONE : SAW_MANY);
 	} else if (fact->letter == 'C' || fact->letter == 'K') {
@@ -193,31 +205,21 @@ static void add_fact(log_reader *r, const struct fact *fact)
 	}
 }
 
-/* A run fails until its log shows a clean exit. */
-static void add_judged_fact(log_reader *r, const struct fact *fact)
-{
-	fl_observations *observations = r->o->observations;
-	if (fact->letter == 'R') {
-		FL_AUTO_FREE char *id = fl_format("%zu: %.*s", observations->verdicts.count + 1, FL_SPAN_ARG(fact->text));
-		r->run = fl_observed_run(observations, id);
-		observations->verdicts.items[r->run] = FL_TEST_FAILED;
-	} else if (r->run != FL_NONE && fact->letter == 'X') {
-		observations->verdicts.items[r->run] = !fact->outcome        ? FL_TEST_PASSED
-		                                       : fact->outcome == 77 ? FL_TEST_SKIPPED
-		                                                             : FL_TEST_FAILED;
-	} else if (r->run != FL_NONE) {
-		add_fact(r, fact);
-	}
-}
-
-static fl_error *read_log(log_reader *r, const char *path, void (*add)(log_reader *r, const struct fact *fact))
+fl_error *hook_reader_add(hook_reader *r, fl_task *task, const struct hook_log *log)
 {
 	FL_AUTO(fl_reader) *lines = NULL;
-	FL_TRY(fl_reader_open(&lines, r->o->task, path));
-	struct fact fact;
+	FL_TRY(fl_reader_open(&lines, task, log->path));
+	r->finder = r->finder ? r->finder : place_finder_new(log->root);
+	r->run = log->run;
+	r->observations->collected |= NATIVE_CLASSES;
+	struct fact fact = {.module = FL_NONE};
 	for (fl_span line; fl_reader_next(lines, &line);) {
-		if (parse_fact(line, &fact))
-			add(r, &fact);
+		if (!parse_fact(line, &fact))
+			continue;
+		if (fact.letter == 'M')
+			fact.module = place_finder_module(r->finder, log->module ? fl_span_of(log->module) : fact.text);
+		else if (fact.module != FL_NONE)
+			add_fact(r, &fact);
 	}
 	return fl_reader_take_error(lines);
 }
@@ -229,9 +231,9 @@ static bool saw(const fl_observations *observations, size_t run, size_t point, e
 }
 
 /* A loop went round zero times in a run that reached its line and never jumped back. */
-static void add_idle_loops(const log_reader *r)
+void hook_reader_finish(const hook_reader *r)
 {
-	fl_observations *observations = r->o->observations;
+	fl_observations *observations = r->observations;
 	FL_EACH (loop, r->loops) {
 		for (size_t run = 0; run < observations->verdicts.count; run++) {
 			if (saw(observations, run, loop->line_point, SAW_TRUE) && !saw(observations, run, loop->point, SAW_ONE) &&
@@ -239,24 +241,4 @@ static void add_idle_loops(const log_reader *r)
 				fl_observed(observations, run, loop->point, SAW_ZERO);
 		}
 	}
-}
-
-fl_error *fl_native_logs_read(const observer *o, const native_build *build, bool by_status)
-{
-	FL_SCOPED(log_reader) r = {.o = o, .finder = place_finder_new(build->root)};
-	FL_SCOPED(fl_strings) paths = {0};
-	FL_TRY(fl_folder_files(build->logs, &paths));
-	FL_EACH (path, paths)
-		FL_TRY(read_log(&r, *path, survey));
-	FL_EACH (path, paths) {
-		uint64_t run = FL_NONE;
-		if (!by_status &&
-		    (!fl_span_to_u64(fl_span_of(fl_path_name(*path)), &run) || run >= o->observations->verdicts.count))
-			continue;
-		r.run = run;
-		FL_TRY(read_log(&r, *path, by_status ? add_judged_fact : add_fact));
-		o->observations->collected |= NATIVE_CLASSES;
-	}
-	add_idle_loops(&r);
-	return NULL;
 }

@@ -8,14 +8,14 @@
 #define SOURCE_LIMIT ((size_t)64 << 20)
 
 struct module {
-	uint64_t number;
 	int fd;
 	Dwarf *dwarf; /* NULL without debugging information */
 };
 
 struct place_finder {
 	char *copy;
-	FL_VEC(struct module) modules;
+	fl_names module_paths;
+	FL_VEC(struct module) modules; /* numbered as `module_paths` */
 	fl_names addresses;
 	FL_VEC(struct place) places; /* numbered as `addresses` */
 	fl_names files;
@@ -41,27 +41,21 @@ void place_finder_free(place_finder *finder)
 	free(finder->modules.items);
 	free(finder->places.items);
 	free(finder->sources.items);
+	fl_names_free(&finder->module_paths);
 	fl_names_free(&finder->addresses);
 	fl_names_free(&finder->files);
 	free(finder->copy);
 	free(finder);
 }
 
-static const struct module *module_numbered(const place_finder *finder, uint64_t number)
+size_t place_finder_module(place_finder *finder, fl_span path)
 {
-	FL_EACH (module, finder->modules) {
-		if (module->number == number)
-			return module;
+	size_t number = fl_names_add(&finder->module_paths, path);
+	if (number == finder->modules.count) {
+		int fd = open(fl_names_at(&finder->module_paths, number), O_RDONLY | O_CLOEXEC);
+		FL_PUSH(finder->modules, (struct module){fd, fd < 0 ? NULL : dwarf_begin(fd, DWARF_C_READ)});
 	}
-	return NULL;
-}
-
-void place_finder_add(place_finder *finder, uint64_t module, const char *path)
-{
-	if (module_numbered(finder, module))
-		return;
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	FL_PUSH(finder->modules, (struct module){module, fd, fd < 0 ? NULL : dwarf_begin(fd, DWARF_C_READ)});
+	return number;
 }
 
 /* clang writes no index of addresses, so the units are searched. */
@@ -91,7 +85,7 @@ static int match_function(Dwarf_Die *function, void *user)
 static void find_source(place_finder *finder, const char *path, struct place *place)
 {
 	const char *relative = fl_path_below(finder->copy, path);
-	if (!relative || fl_span_starts(fl_span_of(relative), "faultline-build/"))
+	if (!relative)
 		return;
 	size_t file = fl_names_add(&finder->files, fl_span_of(relative));
 	if (file == finder->sources.count) {
@@ -112,7 +106,7 @@ static struct place look_up(place_finder *finder, const struct module *module, u
 	struct place place = {.source = FL_SPAN("")};
 	Dwarf_Die unit;
 	Dwarf_Attribute attribute;
-	Dwarf_Line *row = module && find_unit(module->dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+	Dwarf_Line *row = find_unit(module->dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
 	const char *name = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	int line = 0, column = 0;
 	if (!name || dwarf_lineno(row, &line) || dwarf_linecol(row, &column) || line < 1)
@@ -130,11 +124,11 @@ static struct place look_up(place_finder *finder, const struct module *module, u
 	return place;
 }
 
-struct place place_finder_find(place_finder *finder, uint64_t module, uint64_t address)
+struct place place_finder_find(place_finder *finder, size_t module, uint64_t address)
 {
 	const uint64_t key[] = {module, address};
 	size_t number = fl_names_add(&finder->addresses, (fl_span){(const char *)key, sizeof key});
 	if (number == finder->places.count)
-		FL_PUSH(finder->places, look_up(finder, module_numbered(finder, module), address));
+		FL_PUSH(finder->places, look_up(finder, &finder->modules.items[module], address));
 	return finder->places.items[number];
 }

@@ -16,10 +16,10 @@ FL_NONNULL_RESULT place_finder *place_finder_new(const char *copy);
 void place_finder_free(place_finder *finder);
 FL_DEFINE_AUTO(place_finder)
 
-/* Says which file a module's number stands for. */
-void place_finder_add(place_finder *finder, uint64_t module, const char *path);
+/* The number of the program or library at a path. */
+size_t place_finder_module(place_finder *finder, fl_span path);
 /* Its strings last as long as the finder. */
-struct place place_finder_find(place_finder *finder, uint64_t module, uint64_t address);
+struct place place_finder_find(place_finder *finder, size_t module, uint64_t address);
 
 /* The two sides of the comparison that a compiler placed at this column, from 1. False if they cannot be told. */
 bool fl_comparison_operands(fl_span source, uint32_t column, fl_span *left, fl_span *right);

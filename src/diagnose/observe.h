@@ -13,9 +13,8 @@ typedef struct observer {
 } observer;
 
 /* Each may set *slice. */
-FL_MUST_USE fl_error *fl_observe_python_suite(observer *o, fl_slice **slice);
-FL_MUST_USE fl_error *fl_observe_inputs(observer *o, fl_slice **slice);
-FL_MUST_USE fl_error *fl_observe_native_suite(observer *o);
+FL_MUST_USE fl_error *fl_observe_suite(const observer *o, fl_slice **slice);
+FL_MUST_USE fl_error *fl_observe_inputs(const observer *o, fl_slice **slice);
 
 /* Makes an empty folder in the scratch. The caller frees *out. */
 FL_MUST_USE fl_error *fl_observer_folder(const observer *o, const char *name, char **out);
@@ -31,14 +30,25 @@ FL_MUST_USE fl_error *fl_slice_for_ties(const observer *o, fl_slice **out, struc
 typedef struct native_build {
 	char *root;     /* the copy */
 	char *folder;   /* in it, where commands run */
-	char *logs;     /* where the hooks' logs go */
 	fl_strings env; /* for compiling more */
 } native_build;
 void native_build_free(native_build *build);
-/* Makes the copy, and runs the shell line `line` in it unless that is NULL. */
+/* Makes the copy, and runs the shell line `line` in it. */
 FL_MUST_USE fl_error *fl_native_build(native_build *out, const observer *o, const char *line);
 /* Appends a command, with the paths in it that lie in the project turned to the copy. */
 void fl_native_command(const native_build *build, const observer *o, const char *const *argv, fl_strings *out);
-/* Adds the logs. With `by_status`, each is a new run judged by its exit status; else it is named by its run's number.
- */
-FL_MUST_USE fl_error *fl_native_logs_read(const observer *o, const native_build *build, bool by_status);
+
+/* What the coverage hooks of one program or library wrote in one process. */
+struct hook_log {
+	const char *path;
+	size_t run;
+	const char *module; /* a lasting copy of the program or library, or NULL */
+	const char *root;   /* where the project was compiled */
+};
+typedef struct hook_reader hook_reader;
+FL_NONNULL_RESULT hook_reader *hook_reader_new(fl_observations *observations);
+void hook_reader_free(hook_reader *r);
+FL_DEFINE_AUTO(hook_reader)
+FL_MUST_USE fl_error *hook_reader_add(hook_reader *r, fl_task *task, const struct hook_log *log);
+/* Adds what only all the logs together show. */
+void hook_reader_finish(const hook_reader *r);

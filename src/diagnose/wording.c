@@ -65,9 +65,8 @@ static void add_order(const struct question *question, unsigned outcomes, fl_buf
 
 static void add_count(const struct question *question, unsigned outcomes, fl_buf *out)
 {
-	static const char *const lengths[] = {NULL, "== 0", "== 1", "<= 1", "> 1", NULL, "> 0"};
-	static const char *const turns[] = {NULL, "zero times",   "once", "at most once", "more than once",
-	                                    NULL, "at least once"};
+	static const char *const lengths[] = {NULL, "== 0", "== 1", NULL, "> 1", NULL, "> 0"};
+	static const char *const turns[] = {NULL, "zero times", "once", NULL, "more than once", NULL, "at least once"};
 	if (question->kind == FL_FEATURE_LENGTH)
 		fl_buf_printf(out, "len(%s) %s", question->name, lengths[outcomes >> SAW_ZERO]);
 	else

@@ -26,6 +26,9 @@ static fl_error *observe_command(fl_call *call, fl_observations *observations, f
 	};
 	if (!options.passing != !options.failing)
 		return fl_error_new(FL_EUSAGE, "give both --passing and --failing: a diagnosis compares the two");
+	if (options.build && !options.failing)
+		return fl_error_new(
+			FL_EUSAGE, "--build goes with --passing and --failing; a suite under make or ctest is rebuilt without it");
 	FL_TRY(fl_call_seconds(call, "timeout", &options.time_limit));
 	FL_TRY(fl_explain_command(call, &command));
 	options.argv = fl_strings_argv(&command);

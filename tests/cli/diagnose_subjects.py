@@ -67,13 +67,13 @@ SUBJECTS = {
     ),
     "function_error": Subject(
         """
-        from contextlib import suppress
         def level(name):
             return ("low", "mid", "top").index(name)
         def run(name, base):
-            with suppress(ValueError):
-                base += level(name) * 0
-            return base
+            try:
+                return base + level(name) * 0
+            except ValueError:
+                return 0
         """,
         "product(['low', 'mid', 'top', 'max', 'abc', 'zed'], range(1, 9))",
         "lambda name, base: base if name in ('low', 'mid', 'top') else None",

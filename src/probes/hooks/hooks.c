@@ -1,13 +1,13 @@
 /*
  * The runtime behind -fsanitize-coverage, linked into each program and library that `faultline diagnose` builds.
  *
- * Each fact is appended to the run's log when it first holds, so a crash loses nothing. A line is a letter and four
- * hexadecimal numbers: the module, a code address in it, a second address or a constant, and an outcome.
+ * Each fact is appended to STEM.hooks when it first holds, so a crash loses nothing. A line is a letter and three
+ * hexadecimal numbers: a code address in the module, a second address or a constant, and an outcome.
  *
  *   F  a function starts at the address     E  control went from it to the second address
  *   B  a block starts there                 L  the jump from it back to the second was taken once (1) or more (2)
  *   C  two values were compared there       K  a value was compared with the constant
- *   M  the module, followed by its path     X  the exit status     R  the command line     P  the table is full
+ *   M  the module's path follows            P  the table of facts is full
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -15,6 +15,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -22,9 +23,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#if __has_include("process.h")
+#include "process.h"
+#endif
+
 /* Hidden, so that each module has a runtime of its own, which knows where that module was loaded. */
 #define HOOK __attribute__((visibility("hidden"), noinline))
 #define CALLER ((uintptr_t)__builtin_return_address(0) - 1 - base)
+/* A frame starts with its caller's frame, and then the return address. */
+#define CALLER_FRAME (*(const uintptr_t **)__builtin_frame_address(0))
 #define FACT_SLOTS (1U << 20)
 #define CALL_DEPTH 128
 #define LOOP_DEPTH 4
@@ -47,8 +54,6 @@ struct call {
 
 static int log_fd = -1;
 static uintptr_t base;
-static uint32_t module;
-static pid_t reporter; /* the process whose exit status is the run's */
 static uint64_t known[FACT_SLOTS];
 static unsigned known_count;
 static __thread struct call calls[CALL_DEPTH];
@@ -58,7 +63,7 @@ static void append(char letter, uint64_t address, uint64_t other, unsigned outco
 {
 	char line[4200];
 	int saved_errno = errno;
-	int size = snprintf(line, sizeof line, "%c %x %llx %llx %x %.4096s\n", letter, module, (unsigned long long)address,
+	int size = snprintf(line, sizeof line, "%c %llx %llx %x %.4096s\n", letter, (unsigned long long)address,
 	                    (unsigned long long)other, outcome, text);
 	if (size > 0 && write(log_fd, line, (size_t)size) < 0)
 		log_fd = -1;
@@ -119,12 +124,10 @@ static struct call *current_call(const uintptr_t *frame, uintptr_t address)
 	return NULL;
 }
 
-/* `own_frame` is the hook's. A frame starts with its caller's frame, and then the return address. */
-static void reach_block(uintptr_t address, void *own_frame, unsigned tests_at_top)
+static void reach_block(uintptr_t address, const uintptr_t *frame, unsigned tests_at_top)
 {
 	if (log_fd < 0)
 		return;
-	const uintptr_t *frame = *(const uintptr_t **)own_frame;
 	struct call *call = current_call(frame, address);
 	report('B', address, 0, tests_at_top);
 	if (call) {
@@ -139,84 +142,48 @@ static void reach_block(uintptr_t address, void *own_frame, unsigned tests_at_to
 	}
 }
 
-static void compare(char letter, uintptr_t address, void *own_frame, uint64_t constant, unsigned outcome)
+static void compare(char letter, uintptr_t address, const uintptr_t *frame, uint64_t constant, unsigned outcome)
 {
 	if (log_fd < 0)
 		return;
-	struct call *call = current_call(*(const uintptr_t **)own_frame, address);
+	struct call *call = current_call(frame, address);
 	if (call)
 		call->last = address;
 	report(letter, address, constant, outcome);
 }
 
-static void exiting(int status, void *unused)
+__attribute__((destructor)) static void stop(void)
 {
-	(void)unused;
 	while (depth)
 		end_loops(&calls[--depth], 0);
-	if (getpid() == reporter)
-		append('X', 0, 0, (unsigned)status & 255, "");
 }
 
-static void add_text(char letter, char *text)
+static int open_log(void)
 {
-	for (char *line_feed; (line_feed = strchr(text, '\n'));)
-		*line_feed = ' ';
-	append(letter, 0, 0, 0, text);
+	char name[PATH_MAX + 32];
+#if __has_include("process.h")
+	const char *stem = faultline_module_stem();
+	snprintf(name, sizeof name, "%s.hooks", stem ? stem : "");
+	return stem ? open(name, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+#else
+	const char *folder = getenv("FAULTLINE_RECORDS");
+	snprintf(name, sizeof name, "%s/XXXXXX.hooks", folder ? folder : "");
+	return folder ? mkostemps(name, sizeof ".hooks" - 1, O_APPEND) : -1;
+#endif
 }
 
-static void name_module(const struct link_map *map)
+__attribute__((constructor(101))) static void start(void)
 {
-	char path[4096] = "";
-	if (!realpath(*map->l_name ? map->l_name : "/proc/self/exe", path))
-		return;
-	for (const char *byte = path; *byte; byte++)
-		module = module * 16777619U ^ (unsigned char)*byte;
-	base = map->l_addr;
-	add_text('M', path);
-}
-
-static void name_run(int count, char **arguments)
-{
-	char line[1024] = "";
-	size_t size = 0;
-	for (int i = 0; i < count && size < sizeof line; i++)
-		size += (size_t)snprintf(line + size, sizeof line - size, "%s%s", i ? " " : "", arguments[i]);
-	add_text('R', line);
-	reporter = getpid();
-	const char *seconds = getenv("FAULTLINE_HOOK_SECONDS");
-	if (seconds)
-		alarm((unsigned)strtoul(seconds, NULL, 10));
-}
-
-/* The first instrumented process of a test starts a log, and those that it starts add to it. */
-static int open_log(int *is_new)
-{
-	const char *path = getenv("FAULTLINE_HOOK_LOG"), *folder = getenv("FAULTLINE_HOOK_FOLDER");
-	char name[4096];
-	if (path)
-		return open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
-	if (!folder || snprintf(name, sizeof name, "%s/%010d-XXXXXX", folder, (int)getpid()) >= (int)sizeof name)
-		return -1;
-	int fd = mkostemp(name, O_APPEND);
-	*is_new = fd >= 0 && !setenv("FAULTLINE_HOOK_LOG", name, 1);
-	return fd;
-}
-
-__attribute__((constructor(101))) static void start(int count, char **arguments)
-{
-	int saved_errno = errno, is_new = 0, fd = open_log(&is_new);
+	int saved_errno = errno, fd = open_log();
+	char path[PATH_MAX];
 	struct link_map *map = NULL;
 	Dl_info unused;
-	if (fd >= 0 && dladdr1((void *)&log_fd, &unused, (void **)&map, RTLD_DL_LINKMAP)) {
+	if (fd >= 0 && dladdr1((void *)&log_fd, &unused, (void **)&map, RTLD_DL_LINKMAP) &&
+	    realpath(*map->l_name ? map->l_name : "/proc/self/exe", path)) {
 		/* Out of the way, so that the program's own files get their usual numbers. */
 		log_fd = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-		name_module(map);
-		if (is_new)
-			name_run(count, arguments);
-		if (*map->l_name) /* a library must stay loaded for its exit handler */
-			dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-		on_exit(exiting, NULL);
+		base = map->l_addr;
+		append('M', 0, 0, 0, path);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -228,14 +195,14 @@ __attribute__((constructor(101))) static void start(int count, char **arguments)
 /* gcc, which puts a loop's test after its body. */
 HOOK void __sanitizer_cov_trace_pc(void)
 {
-	reach_block(CALLER, __builtin_frame_address(0), 0);
+	reach_block(CALLER, CALLER_FRAME, 0);
 }
 
 /* clang, which puts it before. */
 HOOK void __sanitizer_cov_trace_pc_guard(const uint32_t *guard)
 {
 	(void)guard;
-	reach_block(CALLER, __builtin_frame_address(0), 1);
+	reach_block(CALLER, CALLER_FRAME, 1);
 }
 
 HOOK void __sanitizer_cov_trace_pc_guard_init(const uint32_t *first, const uint32_t *end)
@@ -246,23 +213,23 @@ HOOK void __sanitizer_cov_trace_pc_guard_init(const uint32_t *first, const uint3
 HOOK void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases)
 {
 	(void)value, (void)cases;
-	struct call *call = log_fd < 0 ? NULL : current_call(*(const uintptr_t **)__builtin_frame_address(0), CALLER);
+	struct call *call = log_fd < 0 ? NULL : current_call(CALLER_FRAME, CALLER);
 	if (call)
 		call->last = CALLER;
 }
 
 #define ORDER(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : (a) == (b) ? EQUAL : UNORDERED)
 /* The hooks are not told whether an integer has a sign. Most do. */
-#define COMPARISON(suffix, passed, meant)                                               \
-	HOOK void __sanitizer_cov_trace_cmp##suffix(passed a, passed b)                     \
-	{                                                                                   \
-		compare('C', CALLER, __builtin_frame_address(0), 0, ORDER((meant)a, (meant)b)); \
+#define COMPARISON(suffix, passed, meant)                                 \
+	HOOK void __sanitizer_cov_trace_cmp##suffix(passed a, passed b)       \
+	{                                                                     \
+		compare('C', CALLER, CALLER_FRAME, 0, ORDER((meant)a, (meant)b)); \
 	}
-#define INTEGER_COMPARISONS(suffix, passed, meant)                                                                     \
-	COMPARISON(suffix, passed, meant)                                                                                  \
-	HOOK void __sanitizer_cov_trace_const_cmp##suffix(passed constant, passed a)                                       \
-	{                                                                                                                  \
-		compare('K', CALLER, __builtin_frame_address(0), (uint64_t)(meant)constant, ORDER((meant)a, (meant)constant)); \
+#define INTEGER_COMPARISONS(suffix, passed, meant)                                                       \
+	COMPARISON(suffix, passed, meant)                                                                    \
+	HOOK void __sanitizer_cov_trace_const_cmp##suffix(passed constant, passed a)                         \
+	{                                                                                                    \
+		compare('K', CALLER, CALLER_FRAME, (uint64_t)(meant)constant, ORDER((meant)a, (meant)constant)); \
 	}
 INTEGER_COMPARISONS(1, uint8_t, int8_t)
 INTEGER_COMPARISONS(2, uint16_t, int16_t)

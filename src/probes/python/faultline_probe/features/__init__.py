@@ -21,7 +21,7 @@ class Features(Probe):
 
     def __init__(self) -> None:
         self.settings = settings.load()
-        self.whole_run = os.environ.get("FAULTLINE_RUN")  # set when the command, not a test in it, is the run
+        self.whole_run = os.environ.get("FAULTLINE_INPUT")  # set when the command, not a test in it, is the run
         self.owner = self.whole_run  # the run that gets what is left when the process ends
         self.declared: set[int] = set()
         self.shared: dict[object, list[int]] = {}

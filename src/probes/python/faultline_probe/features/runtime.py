@@ -153,7 +153,7 @@ class Frame:
             self.define_shared(index, owner, name, value)
 
     def update_item(self, index: int, container: object, key: object) -> None:
-        value = values.stored_item(container, key)
+        value = values.stored_item(container, key) if visits.get(index, 0) < FULL_VISITS else values.UNKNOWN
         if value is not values.UNKNOWN:
             self.see(index, value)
 

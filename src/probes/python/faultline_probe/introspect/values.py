@@ -24,6 +24,7 @@ CONTAINERS: tuple[Any, ...] = (list, tuple, dict, set, frozenset, deque, bytearr
 PREVIEW_SIZE = 80
 PREVIEW_ITEMS = 6
 
+_SEARCHED_KEYS = 100
 _EXACT = {id(kind): kind for kind in CONTAINERS}
 _SIZED: tuple[Any, ...] = (*CONTAINERS, str, bytes)
 _BRACKETS = {id(list): "[]", id(tuple): "()", id(dict): "{}", id(set): "{}", id(frozenset): "{}", id(deque): "[]"}
@@ -100,11 +101,19 @@ def is_plain_key(key: object) -> bool:
     return id(type(key)) in SCALARS
 
 
+def _has_plain_keys(table: Any) -> bool:
+    """A look-up compares its key with any that has the same hash. A large dictionary is not searched to rule that out."""
+    keys = first_of(dict.keys(table), _SEARCHED_KEYS + 1)
+    return len(keys) <= _SEARCHED_KEYS and (
+        SCALARS.issuperset(map(id, map(type, keys))) or all(map(is_plain_key, keys))
+    )
+
+
 def stored_item(container: Any, key: Any) -> Any:
     """An element of a built-in dictionary or sequence; else UNKNOWN."""
     kind = container_type(container)
     if kind is dict:
-        return dict.get(container, key, UNKNOWN) if is_plain_key(key) else UNKNOWN
+        return dict.get(container, key, UNKNOWN) if is_plain_key(key) and _has_plain_keys(container) else UNKNOWN
     if (kind is list or kind is tuple or kind is deque) and type(key) is int:
         size = kind.__len__(container)
         return kind.__getitem__(container, key) if -size <= key < size else UNKNOWN

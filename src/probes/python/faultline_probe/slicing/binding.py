@@ -35,7 +35,8 @@ def _receivers(function: Any, code: CodeType) -> int | None:
     elif code.co_name != "__call__":
         return None
     method = values.class_attribute(kind, code.co_name)
-    return 1 if _receivers(method.__func__ if type(method) is staticmethod else method, code) == 0 else None
+    method = method.__func__ if type(method) is staticmethod else method
+    return 1 if type(method) is FunctionType and method.__code__ is code else None
 
 
 def bind_directly(scope: Scope, code: CodeType) -> Binding | None:

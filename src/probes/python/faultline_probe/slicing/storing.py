@@ -40,7 +40,7 @@ class Storing(Evaluating):
             self._store_attribute(next(operands), target, data, value)
         elif target[0] == "item":
             container, key = next(operands), next(operands)
-            if not self.scope.entered or values.stored_item(container.value, key.value) is value:
+            if not self.scope.entered or values.container_type(container.value):
                 writes.write_item(self, container, key, data, target[1], value)
         elif target[0] == "star":
             self._store(target[1], data, UNKNOWN, operands, names)

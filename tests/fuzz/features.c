@@ -1,0 +1,43 @@
+/* Each line as a feature record, a saved diagnosis, a saved slice and a line of C; then a diagnosis of the records. */
+#include "../../src/diagnose/native_places.h"
+#include "../../src/diagnose/observations.h"
+#include "faultline/case.h"
+
+static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
+{
+	void *data = NULL;
+	FL_AUTO(fl_error) *error = type->load(&data, NULL, NULL, saved);
+	FL_SCOPED(fl_buf) text = {0};
+	FL_SCOPED(fl_clues) clues = {0};
+	if (error)
+		return;
+	type->headline(data, &text);
+	type->text(data, &text);
+	type->clues(data, &clues);
+	json_decref(type->json(data));
+	type->free(data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	FL_AUTO(fl_observations) *observations = fl_observations_new(1 << 16);
+	FL_SCOPED(feature_reader) reader = {observations, .run = FL_NONE};
+	for (fl_span rest = {(const char *)data, size}, line, left, right; fl_span_next_line(&rest, &line);) {
+		json_t *record = json_loadb(line.data, line.size, 0, NULL);
+		fl_comparison_operands(line, (uint32_t)size % 16, &left, &right);
+		if (!record)
+			continue;
+		fl_error_free(fl_feature_record_add(&reader, record));
+		show_saved(&fl_diagnosis_evidence, record);
+		show_saved(&fl_slice_evidence, record);
+		json_decref(record);
+	}
+	FL_AUTO(fl_diagnosis) *diagnosis = NULL;
+	if (fl_diagnose(&diagnosis, NULL, observations, &(struct fl_diagnose_options){.depth = 3}))
+		abort();
+	json_t *saved = fl_diagnosis_json(diagnosis);
+	show_saved(&fl_diagnosis_evidence, saved);
+	json_decref(saved);
+	return 0;
+}

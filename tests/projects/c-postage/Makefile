@@ -1,0 +1,2 @@
+postage: postage.c
+	$(CC) -O2 -o $@ postage.c
