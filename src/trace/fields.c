@@ -166,10 +166,15 @@ static bool read_unquoted(struct reading *reading, const struct arrival *arrival
 bool read_fields(struct reading *reading, const struct arrival *arrival, fl_span line)
 {
 	bool escaped = fl_span_has(line, "\\n") || fl_span_has(line, "#012");
-	if (!escaped && !is_record(line) && !fl_span_has(line, "[\""))
+	/* A frame's arguments may hold escapes too. */
+	if (escaped && MATCHES(line, "^\\s*#\\d+ +(?:0x|\\S+ \\(|/|\\[)(?!.*\\\\n#\\d)"))
+		return false;
+	if (!escaped && !is_record(line) && !fl_span_has(line, "[\"") && !fl_span_has(line, "[{\""))
 		return false;
 	__attribute__((cleanup(description_free))) struct description said = {0};
 	FL_SCOPED(fl_buf) text = {0};
+	if (spell_out_exception(line, &text))
+		return read_inner_text(reading, arrival, fl_buf_span(&text), (struct setting){0});
 	bool found = false, described = false;
 	struct field field;
 	for (size_t at = 0; next_field(line, &at, &field);) {

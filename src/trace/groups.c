@@ -257,7 +257,7 @@ static void count_draft(fl_trace_scanner *scanner, struct group *group, const st
 	add_instance(&group->trace, &instance);
 }
 
-void commit_draft(fl_trace_scanner *scanner, struct draft *draft, const struct parser *p)
+void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser *p)
 {
 	FL_AUTO_VEC link_order order = {0};
 	order_links(draft, &order);
@@ -265,7 +265,7 @@ void commit_draft(fl_trace_scanner *scanner, struct draft *draft, const struct p
 		return;
 	draft->first = FL_MIN(draft->first, p->count - 1);
 	size_t line = p->lines[draft->first].number;
-	settle_frames(scanner, draft);
+	settle_frames(scanner, draft, &p->arena);
 	restore_shared_frames(draft, &order);
 	struct identity identity = identify(draft, &order);
 	struct group *group = find_group(scanner, &identity);

@@ -23,9 +23,16 @@ fl_span parser_body(struct parser *p, size_t at)
 	return parser_line(p, at)->body;
 }
 
+bool is_interruption(const struct line *line)
+{
+	return !line->signs && !line->indent &&
+	       MATCHES(line->body, "^\\[?(?:\\d{4}[-/]\\d\\d[-/]\\d\\d.)?\\d\\d:\\d\\d:\\d\\d");
+}
+
 size_t parser_skip_blanks(struct parser *p, size_t at)
 {
-	for (size_t limit = at + BLANK_REACH; at < limit && parser_has(p, at) && !p->lines[at].body.size;)
+	for (size_t limit = at + BLANK_REACH;
+	     at < limit && parser_has(p, at) && (!p->lines[at].body.size || is_interruption(&p->lines[at]));)
 		at++;
 	return at;
 }
@@ -37,7 +44,7 @@ size_t parser_back_limit(const struct parser *p, size_t at, size_t reach)
 
 size_t parser_previous(struct parser *p, size_t at)
 {
-	for (size_t limit = parser_back_limit(p, at, BLANK_REACH); at > limit; at--)
+	for (size_t limit = parser_back_limit(p, at, BLANK_REACH); at != FL_NONE && at > limit; at--)
 		if (parser_body(p, at - 1).size)
 			return at - 1;
 	return FL_NONE;

@@ -73,6 +73,8 @@ struct dialect {
 	const char *const *signs;
 	/* Signs after which a long way may pass without another. May be NULL. */
 	const char *const *openers;
+	/* Signs so common in logs that no line is kept for their sake. May be NULL. */
+	const char *const *hints;
 	/* Matches a whole frame line, from its first non-blank byte on, without ^. It reveals unknown prefixes. May be
 	 * NULL. */
 	const char *landmark;
@@ -96,7 +98,7 @@ bool parser_has(struct parser *p, size_t at);
 /* Past the end, these give a blank line. */
 const struct line *parser_line(struct parser *p, size_t at);
 fl_span parser_body(struct parser *p, size_t at);
-/* The first line from `at` on that is not blank, looking only a few lines ahead. */
+/* The first line from `at` on that is neither blank nor an interruption, looking only a few lines ahead. */
 size_t parser_skip_blanks(struct parser *p, size_t at);
 /* The last line before `at` that is not blank, looking only a few lines back; or FL_NONE. */
 size_t parser_previous(struct parser *p, size_t at);
@@ -111,6 +113,8 @@ fl_span parser_join(struct parser *p, fl_span left, const char *between, fl_span
 
 /* Whether a line starts as a log entry does, with a time or a level. */
 bool looks_logged(fl_span body);
+/* Whether a line is an entry with a time, that something else has logged in the midst of a trace. */
+bool is_interruption(const struct line *line);
 /* 0 unless the span is a number that fits. */
 uint32_t number_of(fl_span digits);
 

@@ -9,11 +9,11 @@ static struct place *place_of(fl_trace_scanner *scanner, fl_span file)
 	size_t number = fl_names_add(&scanner->files, file);
 	if (number == scanner->places.count) {
 		const char *path = fl_names_at(&scanner->files, number);
-		FL_PUSH(scanner->places,
-		        (struct place){
-					.resolved = scanner->project ? fl_project_resolve(scanner->project, path) : NULL,
-					.looks_library = fl_path_is_library(path) || MATCHES(file, "^/usr/(?:local/)?bin/"),
-				});
+		FL_PUSH(scanner->places, (struct place){
+									 .resolved = scanner->project ? fl_project_resolve(scanner->project, path) : NULL,
+									 .looks_library = fl_path_is_library(path) ||
+		                                              MATCHES(file, "^/(?:usr/(?:local/)?bin|var/runtime|opt/python)/"),
+								 });
 	}
 	return &scanner->places.items[number];
 }
@@ -108,8 +108,29 @@ static bool is_application(fl_trace_scanner *scanner, const struct draft_frame *
 	return !frame->library && (frame->judged || !place_of(scanner, frame->file)->looks_library);
 }
 
-void settle_frames(fl_trace_scanner *scanner, struct draft *draft)
+/* A file: URL becomes the path that it stands for. */
+static fl_span plain_path(fl_span file, fl_arena *arena)
 {
+	if (!fl_span_eat(&file, "file://"))
+		return file;
+	file = fl_span_from(file, fl_span_at(file, 2) == ':');
+	char *path = fl_arena_alloc(arena, file.size + 1);
+	size_t size = 0;
+	for (size_t at = 0; at < file.size; at++) {
+		bool escaped =
+			file.data[at] == '%' && fl_is_hex(fl_span_at(file, at + 1)) && fl_is_hex(fl_span_at(file, at + 2));
+		path[size++] =
+			(char)(escaped ? strtol((char[]){file.data[at + 1], file.data[at + 2], '\0'}, NULL, 16) : file.data[at]);
+		at += escaped ? 2 : 0;
+	}
+	return (fl_span){path, size};
+}
+
+void settle_frames(fl_trace_scanner *scanner, struct draft *draft, fl_arena *arena)
+{
+	FL_EACH (link, draft->links)
+		FL_EACH (frame, link->frames)
+			frame->file = plain_path(frame->file, arena);
 	/* When the checkout holds some of a JVM trace's classes, the others come from jars. */
 	bool classes_resolve = false;
 	FL_EACH (link, draft->links)

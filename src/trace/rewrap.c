@@ -4,7 +4,7 @@
  */
 #include "scanner.h"
 
-enum { NARROWEST = 56, WIDEST = 135, MOST_PIECES = 4, WRAP_REACH = 40 };
+enum { NARROWEST = 56, NARROWEST_MAIL = 70, WIDEST_MAIL = 78, WIDEST = 135, MOST_PIECES = 4, WRAP_REACH = 40 };
 
 struct wrapping {
 	size_t first, last; /* the first and last broken frames */
@@ -15,7 +15,11 @@ struct wrapping {
 static bool is_whole_frame(fl_trace_scanner *scanner, fl_span text, uint64_t signs)
 {
 	struct line line = line_with_text((struct line){0}, text);
-	return signs && find_landmark(scanner, line.text, signs) == line.text.size - line.body.size;
+	/* Python draws a bar before the frames of an exception group. */
+	size_t start = line.text.size - line.body.size;
+	if (fl_span_starts(line.body, "|  "))
+		start += 1 + line_with_text(line, fl_span_from(line.body, 1)).indent;
+	return signs && find_landmark(scanner, line.text, signs) == start;
 }
 
 static bool is_frame_line(fl_trace_scanner *scanner, const struct line *line)
@@ -49,14 +53,13 @@ static size_t count_pieces(fl_trace_scanner *scanner, const struct stream *strea
 
 static bool starts_like_frame(fl_span body)
 {
-	return fl_span_starts(body, "at") || fl_span_starts(body, "File") || fl_span_starts(body, "#") ||
-	       fl_span_starts(body, "from") || fl_span_starts(body, "/") || fl_span_starts(body, "==");
+	return MATCHES(body, "^(?:at\\b|(?:\\| +)?File\\b|from\\b|[#/]|==|PHP |\\w+ error: |thread '|\\S+: \\S+:\\d+: )");
 }
 
 static bool is_broken_frame(fl_trace_scanner *scanner, const struct stream *stream, size_t at)
 {
 	const struct line *line = &stream->lines.items[at];
-	return starts_like_frame(line->body) && may_continue(line, line + 1) && !looks_logged(line[1].body) &&
+	return may_continue(line, line + 1) && starts_like_frame(line->body) && !looks_logged(line[1].body) &&
 	       !MATCHES(line[1].body, "^Caused by") && !is_frame_line(scanner, line) &&
 	       (count_pieces(scanner, stream, at, " ") || count_pieces(scanner, stream, at, ""));
 }
@@ -105,6 +108,20 @@ static bool continues(const struct wrapping *wrapping, bool cuts_words, const st
 	        (!line->indent && fl_span_ends(line->body, ":")));
 }
 
+/* Puts the whole in the place of the first piece. A piece that is `cut_width` wide was cut inside a word. */
+static void join_pieces(fl_trace_scanner *scanner, struct stream *stream, size_t at, size_t pieces, size_t cut_width)
+{
+	struct line *line = &stream->lines.items[at];
+	FL_SCOPED(fl_buf) joined = {0};
+	for (size_t i = 0; i < pieces; i++) {
+		if (i && line[i - 1].text.size != cut_width)
+			fl_buf_putc(&joined, ' ');
+		fl_buf_add(&joined, line[i].text);
+	}
+	*line = line_with_text(*line, (fl_span){fl_arena_copy(&stream->arena, joined.data, joined.size), joined.size});
+	line->signs = sieve_all(&scanner->sieve, line->text).dialects;
+}
+
 /* Joins the lines from `at` on that were one. Returns how many they are. */
 static size_t join_line(fl_trace_scanner *scanner, struct stream *stream, const struct wrapping *wrapping, size_t at)
 {
@@ -119,18 +136,42 @@ static size_t join_line(fl_trace_scanner *scanner, struct stream *stream, const 
 				break;
 	if (pieces == 1)
 		return 1;
-	FL_SCOPED(fl_buf) joined = {0};
-	for (size_t i = 0; i < pieces; i++) {
-		if (i && (!cuts_words || line[i - 1].text.size < wrapping->width))
-			fl_buf_putc(&joined, ' ');
-		fl_buf_add(&joined, line[i].text);
-	}
-	*line = line_with_text(*line, (fl_span){fl_arena_copy(&stream->arena, joined.data, joined.size), joined.size});
-	line->signs = sieve_all(&scanner->sieve, line->text).dialects;
+	join_pieces(scanner, stream, at, pieces, cuts_words ? wrapping->width : 0);
 	return pieces;
 }
 
-void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream)
+/*
+ * An exception's message may be wrapped though every frame fits. Outside mail, the lines under it count as its own only
+ * if a stack follows them.
+ */
+static void rejoin_messages(fl_trace_scanner *scanner, struct stream *stream, bool is_mail)
+{
+	struct line *lines = stream->lines.items;
+	for (size_t at = stream->mended; at + 1 < stream->lines.count; at++) {
+		if (lines[at].text.size > WIDEST_MAIL || !may_continue(&lines[at], &lines[at + 1]) ||
+		    !MATCHES(lines[at].body, "(?:[Ee]rror|Exception|panic): +\\S"))
+			continue;
+		struct wrapping wrapping = {.width = NARROWEST_MAIL};
+		measure(stream, FL_MAX(at, WRAP_REACH) - WRAP_REACH, FL_MIN(at + WRAP_REACH, stream->lines.count), &wrapping);
+		size_t pieces = 1;
+		while (wrapping.width <= WIDEST_MAIL && at + pieces < stream->lines.count && pieces < WRAP_REACH &&
+		       !is_frame_line(scanner, &lines[at + pieces]) &&
+		       continues(&wrapping, false, &lines[at + pieces - 1], &lines[at + pieces]))
+			pieces++;
+		if (pieces == 1 || !(is_mail || (at + pieces < stream->lines.count && lines[at + pieces].signs)))
+			continue;
+		join_pieces(scanner, stream, at, pieces, 0);
+		for (; pieces > 1; pieces--)
+			lines[++at].text.data = NULL;
+	}
+	size_t kept = stream->mended;
+	for (size_t at = kept; at < stream->lines.count; at++)
+		if (lines[at].text.data)
+			lines[kept++] = lines[at];
+	stream->lines.count = kept;
+}
+
+void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream, bool is_mail)
 {
 	struct line *lines = stream->lines.items;
 	size_t at = stream->mended, kept = at;
@@ -147,4 +188,6 @@ void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream)
 	if (at != kept)
 		memmove(lines + kept, lines + at, (stream->lines.count - at) * sizeof(*lines));
 	stream->lines.count -= at - kept;
+	if (at == stream->mended)
+		rejoin_messages(scanner, stream, is_mail);
 }

@@ -1,13 +1,16 @@
 /*
- * The stages of a scan. windows.c keeps the lines near a sign; streams.c takes their envelopes off and sorts them by
- * writer; fields.c and markup.c open texts inside lines; margin.c and rewrap.c mend what is left; the dialects write
- * drafts; and groups.c, with places.c and tree.c, turns those into traces.
+ * The stages of a scan. windows.c keeps the lines near a sign; layers.c takes their envelopes off; streams.c keeps
+ * them by writer; mail.c, fields.c, structured.c and markup.c open texts inside lines; margin.c and rewrap.c mend what
+ * is left; the dialects write drafts; and groups.c, with places.c and tree.c, turns those into traces.
  */
 #pragma once
 
 #include "faultline/base/bytes.h"
 #include "faultline/envelope.h"
 #include "sieve.h"
+
+enum { MOST_LAYERS = 10 };
+#define BATCH_BYTES ((size_t)16 << 20)
 
 /* What the text around a stream says of the traces in it. */
 struct setting {
@@ -21,6 +24,8 @@ struct stream {
 	FL_VEC(struct line) lines;
 	fl_arena arena;
 	size_t bytes;
+	uint64_t id;
+	size_t last_number; /* of the input's line that it last got */
 	size_t read_at;     /* how many lines it must hold to be read before its end */
 	size_t mended;      /* how many of its first lines have had margins and wrapping undone */
 	fl_buf partial;     /* the pieces of a split line so far */
@@ -36,6 +41,14 @@ struct element {
 	size_t number;
 };
 
+struct mail {
+	bool seen;          /* the text is quoted, or has a mail's header */
+	size_t quote_depth; /* of the line before */
+	bool encoded;       /* as quoted-printable */
+	bool continues;     /* `decoded` is only the start of a line */
+	fl_buf decoded;
+};
+
 /* The streams of one text. */
 struct reading {
 	fl_trace_scanner *scanner;
@@ -45,8 +58,8 @@ struct reading {
 	uint64_t last_id;
 	size_t last_stream;
 	size_t held_bytes;
-	size_t quote_depth; /* of the line before */
-	fl_peeler peeler;
+	struct mail mail;
+	fl_peeler peelers[MOST_LAYERS];
 	struct element element;
 	size_t found; /* how many traces it has given */
 };
@@ -95,13 +108,23 @@ struct fl_trace_scanner {
 	fl_error *error; /* a limit that this input has passed */
 };
 
-/* streams.c */
-void reading_add(struct reading *reading, const struct arrival *arrival);
+/* layers.c */
+void reading_add(struct reading *reading, struct arrival *arrival);
 /* Reads all that the streams hold, as if the text ended here. */
 void reading_flush(struct reading *reading);
 void reading_free(struct reading *reading);
 /* Scans a text that was inside a line, and says whether it held a trace. */
 bool read_inner_text(struct reading *outer, const struct arrival *arrival, fl_span text, struct setting setting);
+
+/* streams.c */
+/* Finds or adds a stream. The pointer is valid until another is added. */
+struct stream *stream_with_id(struct reading *reading, uint64_t id);
+void stream_add_line(struct reading *reading, uint64_t id, struct line line, fl_span text);
+void stream_add_piece(struct reading *reading, struct stream *stream, size_t number, fl_span piece);
+/* Reads to their ends, and forgets, the streams that have had nothing since line `number` of the input. */
+void retire_streams(struct reading *reading, size_t number);
+void stream_free(struct stream *stream);
+bool lies_within(fl_span part, fl_span whole);
 /* A line of that text, with its body and indent worked out. */
 struct line line_with_text(struct line line, fl_span text);
 /* Where a dialect's landmark starts in a line, for the dialects in a mask; FL_NONE if there is none. */
@@ -113,6 +136,14 @@ bool read_fields(struct reading *reading, const struct arrival *arrival, fl_span
 /* If the line is a record, or one quoted string, appends the one line of text that it carries. */
 bool record_text(fl_span line, fl_buf *out);
 
+/* structured.c */
+/* If a JSON record holds an exception as objects, appends it as text. */
+bool spell_out_exception(fl_span record, fl_buf *out);
+
+/* mail.c */
+/* Sets *line to the arrival's text without quotation and encoding. False if it goes on in the next line. */
+bool read_mail_line(struct mail *mail, struct arrival *arrival, fl_span *line);
+
 /* markup.c */
 /* Takes a line that opens, continues or closes an element. False for any other. */
 bool read_markup(struct reading *reading, const struct arrival *arrival, fl_span line);
@@ -120,11 +151,11 @@ void close_markup(struct reading *reading);
 
 /* margin.c, rewrap.c */
 void remove_margins(fl_trace_scanner *scanner, struct stream *stream);
-void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream);
+void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream, bool is_mail);
 
 /* places.c */
 /* Sets `app` on each frame of the draft, from the project, the settings and --app. */
-void settle_frames(fl_trace_scanner *scanner, struct draft *draft);
+void settle_frames(fl_trace_scanner *scanner, struct draft *draft, fl_arena *arena);
 /* The project's file that a frame names, or NULL. */
 const char *resolve_frame(fl_trace_scanner *scanner, const struct draft_frame *frame);
 /* Compares the source that a frame quotes with the project's file. */
@@ -153,4 +184,4 @@ enum fl_failure_class classify_failure(const struct fl_trace *trace, bool is_ass
 const char *keep_text(fl_traces *traces, fl_span text);
 
 /* groups.c */
-void commit_draft(fl_trace_scanner *scanner, struct draft *draft, const struct parser *p);
+void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser *p);

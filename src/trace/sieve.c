@@ -1,9 +1,14 @@
 /* A table of the signs by their first four bytes. */
 #include "sieve.h"
 
-/* Signs of what may hide a trace from the dialects' own: markup, and colour codes behind escapes. */
-static const char *const envelope_openers[] = {"<failure", "<error ", "<error>", "<pre>", "<system-err", NULL};
-static const char *const envelope_signs[] = {"u001b[", "u001B[", "#033[", "\\x1b[", "[27,91,", NULL};
+#include "faultline/base/bytes.h"
+
+/* Signs of what may hide a trace from the dialects' own: markup, encodings, escapes and JSON objects. */
+static const char *const envelope_openers[] = {"<failure",         "<error ", "<error>", "<pre>",
+                                               "quoted-printable", "\\u25cf", NULL};
+static const char *const envelope_signs[] = {"u001b[",       "u001B[",          "#033[",
+                                             "\\x1b[",       "[27,91,",         "\"extendedStackTrace\"",
+                                             "\"exc_type\"", "\"exception\":{", NULL};
 
 static inline uint32_t slot_of(const char *bytes)
 {
@@ -12,11 +17,11 @@ static inline uint32_t slot_of(const char *bytes)
 	return (word * 0x9E3779B1U) >> (32 - SIEVE_BITS);
 }
 
-static void add_signs(struct sieve *sieve, const char *const *texts, uint64_t dialects, bool is_opener)
+static void add_signs(struct sieve *sieve, const char *const *texts, uint64_t dialects, enum strength strength)
 {
 	for (; texts && *texts; texts++) {
 		uint16_t *slot = &sieve->slots[slot_of(*texts)];
-		FL_PUSH(sieve->signs, (struct sign){fl_span_of(*texts), dialects, is_opener, *slot});
+		FL_PUSH(sieve->signs, (struct sign){fl_span_of(*texts), dialects, strength, *slot});
 		*slot = (uint16_t)sieve->signs.count;
 	}
 }
@@ -24,11 +29,12 @@ static void add_signs(struct sieve *sieve, const char *const *texts, uint64_t di
 void sieve_init(struct sieve *sieve)
 {
 	for (size_t i = 0; fl_dialects[i]; i++) {
-		add_signs(sieve, fl_dialects[i]->signs, UINT64_C(1) << i, false);
-		add_signs(sieve, fl_dialects[i]->openers, UINT64_C(1) << i, true);
+		add_signs(sieve, fl_dialects[i]->hints, UINT64_C(1) << i, HINT);
+		add_signs(sieve, fl_dialects[i]->signs, UINT64_C(1) << i, SIGN);
+		add_signs(sieve, fl_dialects[i]->openers, UINT64_C(1) << i, OPENER);
 	}
-	add_signs(sieve, envelope_signs, 0, false);
-	add_signs(sieve, envelope_openers, 0, true);
+	add_signs(sieve, envelope_signs, 0, SIGN);
+	add_signs(sieve, envelope_openers, 0, OPENER);
 }
 
 void sieve_free(struct sieve *sieve)
@@ -51,14 +57,30 @@ static inline size_t next_candidate(const struct sieve *sieve, fl_span text, siz
 	return FL_NONE;
 }
 
+/* Many loggers put `main.go:42` in every entry. Unlike a frame's place, it has a message or another field after it. */
+static bool is_call_site(fl_span sign, fl_span after)
+{
+	if (sign.data[0] != '.' || sign.data[sign.size - 1] != ':')
+		return false;
+	size_t at = 0;
+	while (fl_is_digit(fl_span_at(after, at)))
+		at++;
+	at += fl_is_one_of(fl_span_at(after, at), ":)");
+	char next = fl_span_at(after, at);
+	return fl_is_one_of(next, "]|\t") || (next == '"' && after.data[at - !!at] != ')') ||
+	       (next == ' ' &&
+	        (fl_is_alnum(fl_span_at(after, at + 1)) || fl_is_one_of(fl_span_at(after, at + 1), "-:|\"")));
+}
+
 static inline void sight(const struct sieve *sieve, fl_span text, size_t at, struct sighting *seen)
 {
 	for (size_t next = sieve->slots[slot_of(text.data + at)]; next;) {
 		const struct sign *sign = &sieve->signs.items[next - 1];
 		if (fl_span_equal(fl_span_head(fl_span_from(text, at), sign->text.size), sign->text)) {
-			seen->found = true;
+			seen->found |=
+				sign->strength != HINT && !is_call_site(sign->text, fl_span_from(text, at + sign->text.size));
 			seen->dialects |= sign->dialects;
-			seen->has_opener |= sign->is_opener;
+			seen->has_opener |= sign->strength == OPENER;
 		}
 		next = sign->next;
 	}

@@ -5,10 +5,12 @@
 
 #define SIEVE_BITS 14
 
+enum strength { HINT, SIGN, OPENER };
+
 struct sign {
 	fl_span text;
 	uint64_t dialects;
-	bool is_opener;
+	enum strength strength;
 	uint16_t next; /* 1 + the index of the next sign in its slot, or 0 */
 };
 
@@ -19,14 +21,14 @@ struct sieve {
 
 struct sighting {
 	uint64_t dialects;
-	bool found;
+	bool found; /* more than a hint */
 	bool has_opener;
 };
 
 /* `sieve` must be zeroed. */
 void sieve_init(struct sieve *sieve);
 void sieve_free(struct sieve *sieve);
-/* The offset of the first sign, or FL_NONE. */
+/* The offset of the first sign that is more than a hint, or FL_NONE. */
 size_t sieve_find(const struct sieve *sieve, fl_span text);
 /* All the signs in a text. */
 struct sighting sieve_all(const struct sieve *sieve, fl_span text);

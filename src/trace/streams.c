@@ -1,4 +1,4 @@
-/* Takes the envelopes off lines, keeps each writer's lines apart, and offers them to the dialects. */
+/* Keeps each writer's clean lines, and offers them to the dialects a batch at a time. */
 #include "scanner.h"
 
 enum {
@@ -8,11 +8,7 @@ enum {
 	/* A stream is read once it has this many lines, but for the last few, which may start a trace that goes on. */
 	BATCH_LINES = 8192,
 	HELD_LINES = 512,
-	/* With more writers or bytes than this waiting, each is read as far as it has come. */
-	MOST_STREAMS = 4096,
-	MOST_DEPTH = 6,
 };
-#define BATCH_BYTES ((size_t)16 << 20)
 
 struct line line_with_text(struct line line, fl_span text)
 {
@@ -54,11 +50,16 @@ static fl_span hold(struct stream *stream, fl_span text)
 	return (fl_span){copy, size};
 }
 
+bool lies_within(fl_span part, fl_span whole)
+{
+	return part.size <= whole.size && (uintptr_t)part.data - (uintptr_t)whole.data <= whole.size - part.size;
+}
+
 static void push_line(struct stream *stream, struct line line, fl_span text)
 {
-	bool within_raw =
-		text.data >= line.raw.data && fl_span_end(text) <= fl_span_end(line.raw) && line.raw.size <= LINE_HEAD;
+	bool within_raw = lies_within(text, line.raw) && line.raw.size <= LINE_HEAD;
 	size_t offset = within_raw ? (size_t)(text.data - line.raw.data) : 0;
+	stream->last_number = line.number;
 	const struct line *last = stream->lines.count ? &stream->lines.items[stream->lines.count - 1] : NULL;
 	bool same_raw = last && last->number == line.number && !within_raw;
 	line.raw = same_raw ? last->raw : hold(stream, line.raw);
@@ -66,7 +67,7 @@ static void push_line(struct stream *stream, struct line line, fl_span text)
 	        line_with_text(line, within_raw ? (fl_span){line.raw.data + offset, text.size} : hold(stream, text)));
 }
 
-static void stream_free(struct stream *stream)
+void stream_free(struct stream *stream)
 {
 	free(stream->lines.items);
 	fl_arena_free(&stream->arena);
@@ -117,7 +118,7 @@ static void commit_drafts(struct reading *reading, struct parser *p)
 static void read_stream(struct reading *reading, struct stream *stream, bool ended)
 {
 	remove_margins(reading->scanner, stream);
-	rejoin_wrapped(reading->scanner, stream);
+	rejoin_wrapped(reading->scanner, stream, reading->mail.seen);
 	struct parser p = {.lines = stream->lines.items,
 	                   .count = stream->lines.count,
 	                   .in_recap = stream->in_recap,
@@ -170,190 +171,50 @@ static void read_if_full(struct reading *reading, struct stream *stream)
 		refuse_length(reading, stream);
 }
 
-static struct stream *stream_with_id(struct reading *reading, uint64_t id)
+struct stream *stream_with_id(struct reading *reading, uint64_t id)
 {
 	if (!reading->streams.count || id != reading->last_id) {
 		reading->last_id = id;
 		reading->last_stream = fl_names_add(&reading->ids, (fl_span){(const char *)&id, sizeof(id)});
 		if (reading->last_stream == reading->streams.count)
-			FL_PUSH(reading->streams, (struct stream){0});
+			FL_PUSH(reading->streams, (struct stream){.id = id});
 	}
 	return &reading->streams.items[reading->last_stream];
 }
 
-/* Takes off the marks of quoted mail or Markdown. pytest's own `>` stays: it has a source line's indent after it. */
-static fl_span unquote(struct reading *reading, fl_span line)
+void stream_add_line(struct reading *reading, uint64_t id, struct line line, fl_span text)
 {
-	size_t depth = 0;
-	while (fl_span_starts(line, ">") && (depth < reading->quote_depth || !fl_span_starts(line, ">   "))) {
-		line = fl_span_from(line, 1 + (fl_span_at(line, 1) == ' '));
-		depth++;
-	}
-	reading->quote_depth = depth;
-	return line;
-}
-
-/* What terminals, CI systems and web pages leave in a line. May use `scratch`. */
-static fl_span tidy(fl_span line, fl_buf *scratch)
-{
-	if (fl_span_starts(line, "##[") && !fl_span_eat(&line, "##[error]"))
-		fl_span_eat(&line, "##[warning]");
-	while (fl_span_ends(line, "\r"))
-		line.size--;
-	const char *rewind = line.size ? memrchr(line.data, '\r', line.size) : NULL;
-	if (rewind)
-		line = fl_span_between(rewind + 1, fl_span_end(line));
-	if (!fl_span_starts(line, "\xc2\xa0") && !fl_span_starts(line, " \xc2\xa0"))
-		return line;
-	for (fl_span before; fl_span_cut(line, "\xc2\xa0", &before, &line); fl_buf_putc(scratch, ' '))
-		fl_buf_add(scratch, before);
-	fl_buf_add(scratch, line);
-	return fl_buf_span(scratch);
-}
-
-static void add_payload(struct reading *reading, const struct arrival *arrival, uint64_t id, fl_span payload,
-                        unsigned depth);
-
-/* The text that a record carries may have envelopes of its own. */
-static void add_carried(struct reading *reading, const struct arrival *arrival, uint64_t id, fl_span text,
-                        unsigned depth)
-{
-	FL_SCOPED(fl_peeler) peeler = {0};
-	struct fl_envelope inner;
-	fl_envelope_peel(&peeler, text, FL_WRAP_ALL, &inner);
-	add_payload(reading, arrival, id + 3 * inner.stream, inner.payload, depth + 1);
-}
-
-static void add_line(struct reading *reading, const struct arrival *arrival, uint64_t id, fl_span text, unsigned depth)
-{
-	FL_SCOPED(fl_buf) scratch = {0};
-	FL_SCOPED(fl_buf) carried = {0};
-	text = tidy(text, &scratch);
-	if (read_markup(reading, arrival, text))
-		return;
-	struct line line = {.raw = arrival->raw, .number = arrival->number};
-	if (text.data == line.raw.data && text.size == line.raw.size)
-		line.signs = arrival->seen.dialects;
-	else if (arrival->seen.found || fl_span_starts(line.raw, "{"))
-		line.signs = sieve_all(&reading->scanner->sieve, text).dialects;
-	if (arrival->seen.found && reading->setting.depth < MOST_DEPTH && read_fields(reading, arrival, text)) {
-		line.signs = 0;
-	} else if (depth < MOST_DEPTH && record_text(text, &carried)) {
-		add_carried(reading, arrival, id, fl_buf_span(&carried), depth);
-		return;
-	}
 	struct stream *stream = stream_with_id(reading, id);
 	push_line(stream, line, text);
 	reading->held_bytes += text.size + sizeof(line);
 	read_if_full(reading, stream);
 }
 
-static void add_payload(struct reading *reading, const struct arrival *arrival, uint64_t id, fl_span payload,
-                        unsigned depth)
+void stream_add_piece(struct reading *reading, struct stream *stream, size_t number, fl_span piece)
 {
-	fl_span line = payload;
-	if (!payload.size)
-		add_line(reading, arrival, id, payload, depth);
-	while (!reading->scanner->error && fl_span_next(&payload, '\n', &line))
-		add_line(reading, arrival, id, line, depth);
+	fl_buf_add(&stream->partial, piece);
+	stream->last_number = number;
+	if (is_too_long(stream))
+		refuse_length(reading, stream);
 }
 
-/* Adds a line that came in pieces. Its signs may lie across the cuts. */
-static void add_joined(struct reading *reading, struct arrival arrival, uint64_t id)
+void retire_streams(struct reading *reading, size_t number)
 {
-	struct stream *stream = stream_with_id(reading, id);
-	FL_SCOPED(fl_buf) whole = stream->partial;
-	stream->partial = (fl_buf){0};
-	arrival.seen.found = true;
-	add_carried(reading, &arrival, id, fl_buf_span(&whole), 0);
-}
-
-/* Writers that have gone quiet must not pile up. */
-static void read_if_crowded(struct reading *reading)
-{
-	if (reading->streams.count <= MOST_STREAMS && reading->held_bytes <= 4 * BATCH_BYTES)
-		return;
-	size_t longest = 0, total = 0;
-	FL_EACH (stream, reading->streams) {
-		longest = FL_MAX(longest, stream->bytes);
-		total += stream->bytes;
-	}
-	reading->held_bytes = 0;
-	if (reading->streams.count > MOST_STREAMS || total - longest > 4 * BATCH_BYTES)
-		reading_flush(reading);
-}
-
-void reading_add(struct reading *reading, const struct arrival *arrival)
-{
-	struct fl_envelope envelope;
-	fl_envelope_peel(&reading->peeler, unquote(reading, arrival->raw), FL_WRAP_ALL, &envelope);
-	struct stream *stream = stream_with_id(reading, envelope.stream);
-	if (envelope.partial || stream->partial.size) {
-		fl_buf_add(&stream->partial, envelope.payload);
-		if (is_too_long(stream))
-			refuse_length(reading, stream);
-		else if (!envelope.partial)
-			add_joined(reading, *arrival, envelope.stream);
-	} else {
-		add_payload(reading, arrival, envelope.stream, envelope.payload, 0);
-	}
-	read_if_crowded(reading);
-}
-
-static void forget_streams(struct reading *reading)
-{
-	FL_EACH (stream, reading->streams)
-		stream_free(stream);
-	reading->streams.count = 0;
-	reading->held_bytes = 0;
+	size_t kept = 0;
 	fl_names_free(&reading->ids);
 	reading->ids = (fl_names){0};
-}
-
-void reading_flush(struct reading *reading)
-{
-	close_markup(reading);
-	for (size_t i = 0; i < reading->streams.count; i++) {
-		const struct stream *stream = &reading->streams.items[i];
-		uint64_t id;
-		memcpy(&id, fl_names_at(&reading->ids, i), sizeof(id));
-		size_t number = stream->lines.count ? stream->lines.items[stream->lines.count - 1].number + 1 : 1;
-		if (stream->partial.size)
-			add_joined(reading, (struct arrival){.raw = NO_TEXT, .number = number}, id);
+	FL_EACH (stream, reading->streams) {
+		if (stream->last_number >= number) {
+			reading->last_id = stream->id;
+			reading->last_stream =
+				fl_names_add(&reading->ids, (fl_span){(const char *)&stream->id, sizeof(stream->id)});
+			reading->streams.items[kept++] = *stream;
+			continue;
+		}
+		if (!reading->scanner->error)
+			read_stream(reading, stream, true);
+		stream_free(stream);
 	}
-	FL_EACH (stream, reading->streams)
-		read_stream(reading, stream, true);
-	forget_streams(reading);
-}
-
-void reading_free(struct reading *reading)
-{
-	forget_streams(reading);
-	free(reading->streams.items);
-	fl_peeler_free(&reading->peeler);
-	fl_buf_free(&reading->element.closer);
-	fl_buf_free(&reading->element.text);
-	fl_buf_free(&reading->element.test);
-}
-
-bool read_inner_text(struct reading *outer, const struct arrival *arrival, fl_span text, struct setting setting)
-{
-	FL_SCOPED(fl_buf) plain = {0};
-	fl_buf_add_uncoloured(&plain, text);
-	text = fl_buf_span(&plain);
-	if (outer->setting.depth >= MOST_DEPTH || sieve_find(&outer->scanner->sieve, text) == FL_NONE)
-		return false;
-	struct reading inner = {.scanner = outer->scanner, .setting = setting};
-	inner.setting.depth = outer->setting.depth + 1;
-	if (outer->setting.test.size)
-		inner.setting.test = outer->setting.test;
-	struct arrival each = *arrival;
-	for (fl_span line; !outer->scanner->error && fl_span_next_line(&text, &line);) {
-		each.seen = sieve_all(&outer->scanner->sieve, line);
-		add_carried(&inner, &each, 0, line, 0);
-	}
-	reading_flush(&inner);
-	outer->found += inner.found;
-	reading_free(&inner);
-	return inner.found > 0;
+	reading->streams.count = kept;
+	reading->held_bytes = 0;
 }

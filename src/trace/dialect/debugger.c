@@ -185,7 +185,8 @@ static size_t read_debugger(struct parser *p, size_t at)
 
 const struct dialect fl_debugger_dialect = {
 	.language = "native",
-	.signs = SIGNS("  0x0", " 0x0000", "#0  ", ") at "),
+	.signs = SIGNS("  0x0", " 0x0000", "#0  "),
+	.hints = SIGNS(") at "),
 	.openers = SIGNS("received signal SIG", "terminated with signal", "stop reason = "),
 	.landmark = "#\\d+ +0x[0-9a-f]{8,} in .* \\(.*\\)(?: (?:at|from) \\S+)?$",
 	.read = read_debugger,

@@ -32,8 +32,9 @@ static bool match_location(fl_span body, fl_span groups[static 3])
 static bool match_call(fl_span body, fl_span groups[static 2])
 {
 	return fl_pattern_match(
-		FL_PATTERN("^(?|created by (\\S+)(?: in goroutine \\d+)?|(\\S+)\\((?:[^()]*)\\)|([\\w./%-]+\\.\\S+))$"), body,
-		groups, 2);
+		FL_PATTERN(
+			"^(?|created by (\\S+)(?: in goroutine \\d+)?|(\\S+)\\((?:[^()]*\\)|\\{?0x[^()]*,)|([\\w./%-]+\\.\\S+))$"),
+		body, groups, 2);
 }
 
 /* Reads a call and the location under it. Returns the index after them, or 0. */
@@ -81,7 +82,7 @@ static size_t read_stack(struct parser *p, struct draft *draft, size_t link, siz
 			draft->links.items[link].omitted += number_of(g[1]);
 			next = at + 1;
 		} else if (!body.size || match_goroutine(body, g) || starts_failure(body) ||
-		           !MATCHES(parser_body(p, end - 1), " \\+0x|:$|^\\.\\.\\.")) {
+		           !(is_interruption(parser_line(p, at)) || MATCHES(parser_body(p, end - 1), " \\+0x|:$|^\\.\\.\\."))) {
 			break;
 		}
 		at = next ? (end = next) : at + 1;
@@ -132,6 +133,14 @@ static size_t read_logged_heading(struct parser *p, size_t at, panics *found)
 	size_t offset = fl_span_find(own, "goroutine ");
 	size_t first = offset && offset != FL_NONE ? at : parser_previous(p, at);
 	fl_span text = first == at ? fl_span_trim(fl_span_head(own, offset)) : parser_body(p, first);
+	/* The message may have been wrapped, or have several lines. */
+	for (size_t i = first; first < at && i-- > parser_back_limit(p, first, 2) && !looks_logged(text);) {
+		if (looks_logged(parser_body(p, i)) && MATCHES(parser_body(p, i), "(?i)panic|recover")) {
+			for (text = NO_TEXT, first = i; i < at; i++)
+				text = parser_join(p, text, " ", parser_body(p, i));
+			break;
+		}
+	}
 	if (p->given_message.size && first == FL_NONE)
 		text = p->given_message;
 	if (CAPTURES(text, "(?i)(?:panic serving \\S+|recovered(?: from)?(?: panic)?|panic(?:ked)?): *(.+)", g))
@@ -185,14 +194,16 @@ static fl_span test_above(struct parser *p, size_t at)
 	return NO_TEXT;
 }
 
-static size_t read_other_goroutines(struct parser *p, struct draft *draft, size_t parent, size_t end)
+/* After a stack that the program printed itself, one that is running starts the next such stack. */
+static size_t read_other_goroutines(struct parser *p, struct draft *draft, size_t end, bool is_crash)
 {
+	size_t parent = draft->links.count - 1;
 	fl_span g[3];
 	for (size_t at; match_goroutine(parser_body(p, at = parser_skip_blanks(p, end)), g);) {
-		if (g[0].data != parser_body(p, at).data || fl_span_is(g[2], "running"))
+		if (g[0].data != parser_body(p, at).data || (!is_crash && fl_span_is(g[2], "running")))
 			break;
 		size_t link = draft_link(draft, parent, FL_LINK_THREAD, NO_TEXT, parser_join(p, g[1], ", ", g[2]));
-		end = read_stack(p, draft, link, at + 1);
+		end = read_stack(p, draft, link, at + 1 + fl_span_ends(parser_body(p, at + 1), "stack unavailable"));
 	}
 	return end;
 }
@@ -225,7 +236,7 @@ static size_t read_failure(struct parser *p, size_t at, bool headed)
 	draft->truncated |= !draft_last_frame(draft, 0) || !found.items[0].message.size;
 	draft->test = test_above(p, first);
 	split_panics(draft, &found);
-	return read_other_goroutines(p, draft, draft->links.count - 1, end);
+	return read_other_goroutines(p, draft, end, is_crash);
 }
 
 static size_t read_race(struct parser *p, size_t at)
@@ -236,14 +247,30 @@ static size_t read_race(struct parser *p, size_t at)
 		fl_span heading = parser_body(p, at);
 		heading.size--;
 		size_t link = draft->links.count ? draft_link(draft, 0, FL_LINK_RELATED, NO_TEXT, heading)
-		                                 : draft_link(draft, FL_NONE, FL_LINK_OUTERMOST, FL_SPAN("data race"),
-		                                              parser_join(p, FL_SPAN("DATA RACE"), ": ", heading));
+		                                 : draft_link(draft, FL_NONE, FL_LINK_OUTERMOST, FL_SPAN("DATA RACE"),
+		                                              parser_join(p, FL_SPAN("DATA RACE"), " - ", heading));
 		struct draft_frame frame;
 		end = at + 1;
 		for (size_t next; parser_body(p, end).size && (next = read_frame(p, end, &frame)); end = next)
 			draft_frame(draft, link, frame);
 	}
 	return draft_last_frame(draft, 0) ? end : 0;
+}
+
+/* Gin's recovery prints the panic's value, then each place with the function and the source under it. */
+static size_t read_gin(struct parser *p, size_t at)
+{
+	size_t first = parser_previous(p, at);
+	struct draft *draft =
+		draft_single(p, FL_MIN(first, at), FL_SPAN("panic"), parser_body(p, first), (struct draft_frame){0});
+	for (fl_span g[3]; fl_span_ends(parser_body(p, at), ")") && match_location(parser_body(p, at), g); at++) {
+		struct draft_frame frame = {.file = g[1], .line = number_of(g[2])};
+		if (parser_line(p, at + 1)->indent > parser_line(p, at)->indent)
+			fl_span_cut(parser_body(p, ++at), ": ", &frame.function, &frame.source);
+		frame.library = is_library(&frame);
+		draft_frame(draft, 0, frame);
+	}
+	return draft->links.items[0].frames.count > 1 ? at : 0;
 }
 
 static size_t read_go(struct parser *p, size_t at)
@@ -255,6 +282,8 @@ static size_t read_go(struct parser *p, size_t at)
 		return read_race(p, at);
 	if (fl_span_is(body, "runtime stack:") || match_goroutine(body, g))
 		return read_failure(p, at, true);
+	if (fl_span_ends(body, ")") && match_location(body, g))
+		return read_gin(p, at);
 	if (at == p->floor || !match_location(body, g) || read_frame(p, at - 1, &frame) != at + 1)
 		return 0;
 	bool has_more = read_frame(p, at + 1, &frame) || p->given_message.size;
@@ -264,6 +293,6 @@ static size_t read_go(struct parser *p, size_t at)
 const struct dialect fl_go_dialect = {
 	.language = "go",
 	.signs = SIGNS("goroutine ", ".go:", "runtime stack:", "DATA RACE"),
-	.landmark = "(?:(?<=\\s)(?:/|[A-Z]:/)\\S+\\.go:\\d+ \\+0x[0-9a-f]+(?: fp=.*)?)$",
+	.landmark = "(?:(?<=\\s)\\S+\\.go:\\d+ \\+0x[0-9a-f]+(?: fp=.*)?)$",
 	.read = read_go,
 };

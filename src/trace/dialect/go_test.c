@@ -81,6 +81,10 @@ static size_t read_go_test(struct parser *p, size_t at)
 		chosen = find_verbose(p, at, verdict[1]);
 	if (!match_logged(parser_body(p, chosen), g) || fl_span_starts(g[3], "race detected"))
 		return 0;
+	/* A test also fails when only a subtest does, and then its own lines are no complaint. */
+	if (parser_line(p, end)->indent > parser_line(p, at)->indent && fl_span_starts(parser_body(p, end), "--- ") &&
+	    !complains(g[3]))
+		return 0;
 	size_t message_end = continuation_end(p, chosen);
 	struct draft *draft = draft_single(p, FL_MIN(at, chosen), NO_TEXT, parser_message(p, g[3], chosen + 1, message_end),
 	                                   (struct draft_frame){.file = g[1], .line = number_of(g[2])});
@@ -93,7 +97,7 @@ static size_t read_go_test(struct parser *p, size_t at)
 
 const struct dialect fl_go_test_dialect = {
 	.language = "go",
-	.signs = SIGNS("--- FAIL: "),
+	.signs = SIGNS("--- FAIL: ", "_test.go:", "=== RUN"),
 	.landmark = "--- FAIL: \\S+ \\([\\d.]+s\\)$",
 	.read = read_go_test,
 };

@@ -78,7 +78,7 @@ static bool match_throwable(fl_span text, fl_span groups[static 3])
 {
 	return fl_pattern_match(FL_PATTERN("^(?|(?:Exception in thread \".*?\" |=> |Caused by: )?(" CLASS_NAME ")"
 	                                   "|(?:Exception in thread \".*?\" |=> |Caused by: )([A-Z][\\w$]*)"
-	                                   "|([A-Z][\\w$]*" THROWABLE_SUFFIX "))(?::\\s*(.*))?$"),
+	                                   "|([A-Z][\\w$]*(?:" THROWABLE_SUFFIX "|\\$[A-Z]\\w*)))(?::\\s*(.*))?$"),
 	                        text, groups, 3);
 }
 
@@ -92,16 +92,20 @@ static bool match_logged_throwable(fl_span text, fl_span groups[static 3])
 /* The line that names the exception whose first frame is at `at`: one that starts with it, else one that ends so. */
 static size_t find_heading(struct parser *p, size_t at, fl_span groups[static 3])
 {
-	size_t logged = FL_NONE;
+	size_t logged = FL_NONE, entries = 0;
 	for (size_t i = at; i > parser_back_limit(p, at, MESSAGE_REACH); i--) {
 		fl_span body = parser_body(p, i - 1);
-		if (match_throwable(body, groups) && (i == at || MATCHES(groups[1], THROWABLE_SUFFIX "|^[a-z]+\\.[a-z]")))
+		if (match_throwable(body, groups) && (i == at || MATCHES(groups[1], THROWABLE_SUFFIX "|^[a-z]+\\.[a-z]|\\$")))
 			return i - 1;
 		if (match_logged_throwable(body, groups))
 			logged = i - 1;
-		if (looks_logged(body) && (logged != FL_NONE || at - i >= INTERRUPTION_REACH))
+		if (looks_logged(body) && (logged != FL_NONE || ++entries > INTERRUPTION_REACH))
 			break;
 	}
+	/* A class in no package may have any name. */
+	if (logged == FL_NONE && at > p->floor &&
+	    fl_pattern_match(FL_PATTERN("^([A-Z][a-z]\\w*): (.*)"), parser_body(p, at - 1), groups, 3))
+		return at - 1;
 	return logged != FL_NONE && match_logged_throwable(parser_body(p, logged), groups) ? logged : FL_NONE;
 }
 
@@ -269,15 +273,40 @@ static size_t read_thread_dump(struct parser *p, size_t first)
 	return draft->links.count ? end : 0;
 }
 
+/* An uncaught error may have no stack at all, when memory has run out. */
+static size_t read_stackless(struct parser *p, size_t at)
+{
+	fl_span g[3];
+	fl_span body = parser_body(p, at);
+	if (!fl_span_starts(body, "Exception in thread") || !match_throwable(body, g) || message_end(p, at + 1) != at + 1 ||
+	    is_frame(parser_body(p, at + 1)) || fl_span_starts(parser_body(p, at + 1), "Caused by"))
+		return 0;
+	draft_single(p, at, g[1], g[2], (struct draft_frame){0})->truncated = !parser_has(p, at + 2);
+	return at + 1;
+}
+
+/* Exceptions that were made with no stack are printed one under another. Returns the line of the outermost. */
+static size_t outermost_heading(struct parser *p, size_t heading)
+{
+	fl_span g[3];
+	while (heading != FL_NONE && heading > p->floor && fl_span_starts(parser_body(p, heading), "Caused by: ") &&
+	       match_throwable(parser_body(p, heading - 1), g))
+		heading--;
+	return heading;
+}
+
 static size_t read_java(struct parser *p, size_t at)
 {
 	fl_span g[3];
 	if (!is_frame(parser_body(p, at)))
-		return 0;
+		return read_stackless(p, at);
 	for (size_t i = at; i > parser_back_limit(p, at, 2); i--)
 		if (match_thread(parser_body(p, i - 1), g))
 			return read_thread_dump(p, i - 1);
-	size_t heading = find_heading(p, at, g);
+	size_t innermost = find_heading(p, at, g);
+	size_t heading = outermost_heading(p, innermost);
+	if (heading != innermost && match_throwable(parser_body(p, heading), g))
+		at = heading + 1;
 	struct draft *draft = draft_start(p, heading == FL_NONE ? at : heading);
 	if (heading != FL_NONE) {
 		draft_link(draft, FL_NONE, FL_LINK_OUTERMOST, g[1], parser_message(p, g[2], heading + 1, at));
@@ -297,8 +326,9 @@ static size_t read_java(struct parser *p, size_t at)
 const struct dialect fl_java_dialect = {
 	.language = "java",
 	.signs = SIGNS(".java:", ".kt:", ".kts:", ".scala:", ".groovy:", ".clj:", "(Native Method)", "(Unknown Source",
-                   ".java)", "(SourceFile"),
-	.landmark = "at [\\w$.@/<>-]+\\((?:[\\w$]+\\.\\w+:\\d+|Native Method|Unknown Source)\\)(?: ~?\\[[^]]*\\])?$",
+                   ".java)", "(SourceFile", "Exception in thread \""),
+	.landmark =
+		"(?:at |(?<=   ))[\\w$.@/<>-]+\\((?:[\\w$]+\\.\\w+:\\d+|Native Method|Unknown Source)\\)(?: ~?\\[[^]]*\\])?$",
 	.read = read_java,
 };
 

@@ -27,8 +27,7 @@ static bool read_location(fl_span text, struct draft_frame *frame)
 		return false;
 	frame->file = g[1];
 	frame->line = number_of(g[2]);
-	if (CAPTURES(g[1], "^(?:file://(?:/(?=[A-Za-z]:))?|webpack(?:-internal)?://[^/]*/(?:\\([\\w-]+\\)/)?(?:\\./)?)(.+)",
-	             g))
+	if (CAPTURES(g[1], "^webpack(?:-internal)?://[^/]*/(?:\\([\\w-]+\\)/)?(?:\\./)?(.+)", g))
 		frame->file = g[1];
 	frame->library =
 		MATCHES(frame->file, "^(?:node:|ext:|deno:|bun:|native$|internal/|evalmachine\\.|\\[|<|wasm:|data:|"
@@ -240,6 +239,7 @@ static size_t find_heading(struct parser *p, size_t at, fl_span *text)
 {
 	size_t usual = FL_NONE, logged = FL_NONE, custom = FL_NONE;
 	bool adjacent = true;
+	size_t entries = 0;
 	struct draft_frame site;
 	fl_span g[3];
 	for (size_t i = at; i-- > parser_back_limit(p, at, MESSAGE_REACH);) {
@@ -257,7 +257,7 @@ static size_t find_heading(struct parser *p, size_t at, fl_span *text)
 			custom = i;
 		if (!adjacent && usual != FL_NONE && !MATCHES(parser_body(p, parser_previous(p, i)), "^\\^+$"))
 			break;
-		if (looks_logged(body) && (logged != FL_NONE || usual != FL_NONE || at - i > INTERRUPTION_REACH))
+		if (looks_logged(body) && (logged != FL_NONE || usual != FL_NONE || ++entries > INTERRUPTION_REACH))
 			break;
 	}
 	bool logged_wins = logged != FL_NONE && (usual == FL_NONE || looks_logged(parser_body(p, logged)));
@@ -327,7 +327,9 @@ static size_t read_js(struct parser *p, size_t at)
 		return 0;
 	fl_span text;
 	size_t heading = find_heading(p, at, &text);
-	if (heading == FL_NONE && (is_property || (!is_frame(parser_body(p, at + 1)) && !p->given_message.size)))
+	/* One line that reads as a frame is not enough, unless a heading is close by or it is indented as a frame is. */
+	bool is_stack = heading == FL_NONE ? p->given_message.size : heading + 2 >= at || parser_line(p, at)->indent;
+	if (is_property ? heading == FL_NONE : !is_stack && !is_frame(parser_body(p, at + 1)))
 		return 0;
 	struct listing l = {.p = p, .draft = draft_start(p, FL_MIN(heading, at)), .limit = at, .in_braces = is_property};
 	if (heading != FL_NONE) {
@@ -344,7 +346,7 @@ static size_t read_js(struct parser *p, size_t at)
 		add_throw_site(p, l.draft, heading);
 	/* A process warning, or console.trace, has a stack but is no failure. */
 	fl_span above = parser_body(p, heading == FL_NONE ? parser_previous(p, at) : heading);
-	if (MATCHES(above, "^\\(node:\\d+\\) (?:\\[\\w+\\] )?(?!Unhandled)\\w*Warning: |^console\\.\\w+$"))
+	if (MATCHES(above, "^\\(node:\\d+\\) (?:\\[\\w+\\] )?(?!Unhandled)\\w*Warning: |^Trace(?::|$)"))
 		parser_clear(p);
 	return end;
 }

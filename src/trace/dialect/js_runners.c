@@ -12,10 +12,13 @@ static size_t block_end(struct parser *p, size_t at)
 	size_t end = at + 1;
 	for (size_t i = end; i < end + INTERRUPTION_REACH && parser_has(p, i); i++) {
 		const struct line *line = parser_line(p, i);
-		if (line->body.size && line->indent <= indent)
+		/* Mail may have wrapped a long line of source. */
+		bool is_wrapped = !line->indent && indent && MATCHES(parser_line(p, i - 1)->text, "^[ >\\d]+\\|.{40}");
+		if (!line->body.size || is_interruption(line) || is_wrapped || fl_span_is(line->body, "^"))
+			continue;
+		if (line->indent <= indent)
 			break;
-		if (line->body.size)
-			end = i + 1;
+		end = i + 1;
 	}
 	return end;
 }
@@ -35,7 +38,7 @@ static size_t read_jest(struct parser *p, size_t at, fl_span title)
 	size_t end = block_end(p, at);
 	if (fl_span_is(title, "Console"))
 		return end;
-	if (end == at + 1 || parser_body(p, at + 1).size + !parser_line(p, at)->indent > 1 ||
+	if (end == at + 1 ||
 	    MATCHES(title, "^(?:Validation|Deprecation) Warning|\\.(?:service|socket|timer|target|mount)\\b"))
 		return 0;
 	struct draft *draft = add_failure(p, at, title, at + 1, end);
@@ -188,6 +191,9 @@ static size_t read_js_runner(struct parser *p, size_t at)
 		p->in_recap = true;
 		return at + 1;
 	}
+	/* Jest adds a stack to all that a test logs. */
+	if (MATCHES(body, "^console\\.(?:log|error|warn|info|debug)$"))
+		return block_end(p, at);
 	if (fl_span_eat(&body, BULLET " "))
 		return read_jest(p, at, body);
 	if (match_vitest(body, g))
@@ -203,7 +209,7 @@ static size_t read_js_runner(struct parser *p, size_t at)
 
 const struct dialect fl_js_runners_dialect = {
 	.language = "js",
-	.signs = SIGNS("  Message:", "all failing tests"),
+	.signs = SIGNS("  Message:", "  console.", "all failing tests"),
 	.openers = SIGNS(BULLET " ", CROSS " ", "FAIL  ", " failing", "not ok "),
 	.landmark = "FAIL  \\S+ > .+$",
 	.read = read_js_runner,

@@ -1,7 +1,7 @@
 /* C and C++ programs' own checks: assert, and GoogleTest, Catch2, doctest, cmocka, Check and Unity. */
 #include "native.h"
 
-#define SOURCE_FILE "(?:[A-Za-z]:)?[^:]+\\.(?:[ch](?:c|h|pp|xx|\\+\\+)?|mm?|cu|inl|ipp|tcc)"
+#define SOURCE_FILE "(?:[A-Za-z]:[/\\\\])?[^:]+\\.(?:[ch](?:c|h|pp|xx|\\+\\+)?|mm?|cu|inl|ipp|tcc)"
 
 /* glibc's debugging information names its files relative to its own source tree, or with no folder at all. */
 static bool is_runtime_file(fl_span file)
@@ -19,9 +19,10 @@ static bool is_runtime_file(fl_span file)
 struct draft_frame native_frame(fl_span function, fl_span file, fl_span line)
 {
 	struct draft_frame frame = {.function = function, .file = file, .line = number_of(line)};
-	frame.library = is_runtime_file(file) ||
-	                MATCHES(function, "^(?:(?:[\\w:*&]+ )?(?:std|__gnu_cxx|__cxxabiv1|testing)::|_IO_|"
-	                                  "__(?:interceptor|asan|tsan|msan|ubsan|sanitizer|libc|GI|pthread|cxa|assert)_)");
+	frame.library =
+		is_runtime_file(file) ||
+		MATCHES(function, "^(?:(?:[\\w:*&]+ )?(?:std|__gnu_cxx|__cxxabiv1|testing)::|_IO_|"
+	                      "__(?:interceptor|asan|tsan|msan|ubsan|sanitizer|libc|GI|pthread|cxa|assert)_)|@@?GLIBC");
 	return frame;
 }
 
@@ -134,5 +135,6 @@ static size_t read_native_check(struct parser *p, size_t at)
 const struct dialect fl_native_checks_dialect = {
 	.language = "native",
 	.signs = SIGNS("Assertion ", "[ RUN  ", ":FAIL", ": FAILED:", "ERROR: CHECK", "ERROR: REQUIRE", ":0: Assert"),
+	.landmark = "(?:\\[ RUN      \\] \\S+|^\\S+: \\S+:\\d+: .+: Assertion .* failed\\.)$",
 	.read = read_native_check,
 };

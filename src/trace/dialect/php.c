@@ -85,7 +85,9 @@ static size_t read_heading(struct parser *p, size_t from, size_t stack, struct h
 		return FL_NONE;
 	*out = (struct heading){.type = g[1], .is_previous = fl_span_starts(parser_body(p, first), "[previous exception]")};
 	out->message = parser_message(p, g[2], first + 1, stack);
-	fl_span last = first + 1 == stack ? g[2] : parser_body(p, stack - 1);
+	fl_span last = g[2];
+	for (size_t i = FL_MAX(first + 1, stack - FL_MIN(stack, 3)); i < stack; i++)
+		last = is_interruption(parser_line(p, i)) ? last : parser_join(p, last, " ", parser_body(p, i));
 	if (CAPTURES(last, "'?(?:^| )(?:in|at) " PATH ":(\\d+)\\)?$", g)) {
 		out->site = place(g[1], g[2]);
 		if (fl_span_ends(out->message, ")") == fl_span_ends(g[0], ")") && out->message.size >= g[0].size)
@@ -143,7 +145,7 @@ static size_t read_fatal(struct parser *p, size_t at)
 {
 	fl_span body = parser_body(p, at);
 	fl_span g[5];
-	if (CAPTURES(body, "((?:Fatal|Parse) error): +(?!Uncaught)(.*) in " PATH " on line (\\d+)", g))
+	if (CAPTURES(body, "((?:Fatal|Parse) error)(?:</b>)?: ++(?!Uncaught)(.*) in " PATH " on line (\\d+)", g))
 		return read_xdebug(p, draft_single(p, at, g[1], g[2], place(g[3], g[4])), at + 1);
 	if (is_stack_heading(parser_body(p, at + 1)) ||
 	    !CAPTURES(body,
@@ -160,14 +162,17 @@ static size_t read_php(struct parser *p, size_t at)
 	fl_span body = parser_body(p, at);
 	fl_span g[4];
 	if (is_stack_heading(body))
-		return match_frame(parser_body(p, at + 1), g) || !parser_has(p, at + 2) ? read_chain(p, at) : 0;
+		return match_frame(parser_body(p, parser_skip_blanks(p, at + 1)), g) || !parser_has(p, at + 2)
+		           ? read_chain(p, at)
+		           : 0;
 	return match_frame(body, g) && fl_span_has(g[1], ".php") ? read_chain(p, at) : read_fatal(p, at);
 }
 
 const struct dialect fl_php_dialect = {
 	.language = "php",
-	.signs = SIGNS(".php", "Stack trace:", "[stacktrace]"),
-	.landmark = "#\\d+ (?:\\S.*\\.php\\(\\d+\\): .*|\\{main\\})$",
+	.signs = SIGNS(".php(", ".php:", ".php on line ", "Stack trace:", "[stacktrace]"),
+	.hints = SIGNS(".php"),
+	.landmark = "(?:#\\d+ (?:[^#]*\\.php\\(\\d+\\): .*|\\{main\\})|(?:PHP )?(?:Fatal|Parse) error: .* on line \\d+)$",
 	.read = read_php,
 };
 
@@ -207,7 +212,7 @@ static bool is_phpunit_title(fl_span body)
 static size_t read_phpunit(struct parser *p, size_t at)
 {
 	fl_span body = parser_body(p, at);
-	if (MATCHES(body, "^There (?:was|were) \\d+ (?:risky|skipped|incomplete|warning|PHPUnit)")) {
+	if (MATCHES(body, "^There (?:was|were) \\d+ (?:(?:risky|skipped|incomplete) tests?|warnings?|PHPUnit .*):$")) {
 		size_t end = at + 1;
 		while (parser_has(p, end) && end < at + 5 * (size_t)MESSAGE_REACH &&
 		       !MATCHES(parser_body(p, end), "^(?:--$|Tests: )"))

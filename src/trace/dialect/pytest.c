@@ -208,7 +208,9 @@ static size_t read_report(struct parser *p, size_t first, size_t from, size_t ma
 	finish_link(&r);
 	bool located = draft_last_frame(r.draft, r.link) || r.link > 0;
 	r.draft->truncated = !r.has_error || !located;
-	return (test.size ? located || r.has_error : located && (r.has_error || r.in_short_entry)) ? end : 0;
+	if (test.size ? !located && !r.has_error : !located || !(r.has_error || r.in_short_entry))
+		parser_clear(p);
+	return located || p->drafts.count ? end : 0;
 }
 
 /* With no heading, a long entry's arguments and source lie above the first line that shows it is pytest's. */
@@ -239,7 +241,7 @@ static size_t read_pytest(struct parser *p, size_t at)
 
 const struct dialect fl_pytest_dialect = {
 	.language = "python",
-	.signs = SIGNS("E   ", ".py:"),
+	.signs = SIGNS("E   ", ".py:", ": in <", ": in test"),
 	.openers = SIGNS("___ ", "_ test_", "_ Test", "_ ERROR ", "_ _ _ _"),
 	.landmark = "(?<=\\s)(?:E {3,}\\S.*|\\S+\\.py:\\d+: in \\S+)$",
 	.read = read_pytest,

@@ -36,6 +36,8 @@ bool python_frame(fl_span body, struct draft_frame *frame)
 	if (!fl_span_starts(body, "File \"") || !CAPTURES(body, "^File \"(.+)\", line (\\d+|\\?+)(?:,? in (\\S.*))?$", g))
 		return false;
 	*frame = (struct draft_frame){.file = g[1], .line = number_of(g[2]), .function = g[3]};
+	/* Cython names its files from the top of their package, wherever that is installed. */
+	frame->library = fl_span_ends(g[1], ".pyx") || fl_span_ends(g[1], ".pxi") || fl_span_ends(g[1], ".pxd");
 	return true;
 }
 
@@ -209,7 +211,8 @@ static size_t read_line(struct traceback *t, size_t at)
 	bool is_frame = python_frame(line.body, &frame);
 	if (expects_exception(t)) {
 		if (!is_heading(line.body) && !is_frame &&
-		    (!python_exception(line.body, &type, &message) || looks_logged(line.body)))
+		    (!python_exception(line.body, &type, &message) || looks_logged(line.body) ||
+		     fl_span_is(type, "exception") || fl_span_is(type, "occurred")))
 			return 0;
 		start_exception(t);
 		if (is_heading(line.body))
@@ -343,6 +346,23 @@ static size_t read_dump(struct parser *p, size_t at)
 	return draft_last_frame(draft, crash) ? end : 0;
 }
 
+static bool is_doctest_rule(fl_span body)
+{
+	return fl_span_starts(body, "**********");
+}
+
+/* doctest names the example's place, then says what it raised or what it printed. */
+static size_t read_doctest(struct parser *p, size_t at, struct draft_frame example)
+{
+	size_t end = parser_find(p, at, MESSAGE_REACH, is_doctest_rule);
+	size_t raised = parser_find(p, at, MESSAGE_REACH, is_heading);
+	size_t next = raised < end ? read_traceback(p, raised) : FL_MIN(end, at + MESSAGE_REACH);
+	if (raised >= end)
+		draft_single(p, at, NO_TEXT, parser_message(p, NO_TEXT, at + 1, next), example)->is_assertion = true;
+	p->drafts.items[0].test = example.function;
+	return next;
+}
+
 /* A cause that was never raised has no traceback: its exception line alone stands above the connector. */
 static size_t bare_cause_above(struct parser *p, size_t at)
 {
@@ -361,12 +381,14 @@ static size_t read_python(struct parser *p, size_t at)
 		size_t cause = bare_cause_above(p, at);
 		return cause == FL_NONE ? 0 : read_traceback(p, cause);
 	}
-	return is_heading(body) || python_frame(body, &frame) ? read_traceback(p, at) : 0;
+	if (!python_frame(body, &frame))
+		return is_heading(body) ? read_traceback(p, at) : 0;
+	return fl_span_is(parser_body(p, at + 1), "Failed example:") ? read_doctest(p, at, frame) : read_traceback(p, at);
 }
 
 const struct dialect fl_python_dialect = {
 	.language = "python",
 	.signs = SIGNS("(most recent call ", "\", line ", "above exception"),
-	.landmark = "File \"[^\"]+\", line \\d+,? in [\\w<][\\w<>. ]*$",
+	.landmark = "File \"[^\"]+\", line \\d+(?:,? in [\\w<][\\w<>. ]*)?$",
 	.read = read_python,
 };

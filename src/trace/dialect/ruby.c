@@ -119,7 +119,7 @@ static size_t read_exception(struct parser *p, struct draft *draft, size_t at)
 	if (!read_heading(parser_body(p, at), &frame, &rest))
 		return 0;
 	size_t callers = parser_find(p, at + 1, 30, is_caller_or_heading);
-	bool has_callers = is_caller(parser_body(p, callers));
+	bool has_callers = fl_span_starts(parser_body(p, callers), "from ");
 	struct draft_link named = {0};
 	if (!name_link(p, &named, rest, at + 1, has_callers ? callers : at + 1) && !has_callers)
 		return 0;
@@ -241,6 +241,7 @@ static size_t read_ruby(struct parser *p, size_t at)
 const struct dialect fl_ruby_dialect = {
 	.language = "ruby",
 	.signs = SIGNS(":in `", ":in '", ".rb:"),
-	.landmark = "(?:(?<=\\s)(?:\\d+: )?from |# |(?<=\\s\\s))\\S+:\\d+:in [`'][^']*'$",
+	.landmark =
+		"(?:(?:\\d+: )?from |# +)?(?<!\\S)(?:<internal:)?[^\\s:]+>?:\\d+:in [`'][^']*'(?:: .* \\([A-Z][\\w:]*\\))?$",
 	.read = read_ruby,
 };

@@ -163,7 +163,8 @@ static size_t read_ruby_runner(struct parser *p, size_t at)
 
 const struct dialect fl_ruby_runners_dialect = {
 	.language = "ruby",
-	.signs = SIGNS("Failure:", "Error:"),
+	.signs = SIGNS("Failure:"),
+	.hints = SIGNS("Error:"),
 	.openers = SIGNS("Failure/Error:"),
 	.read = read_ruby_runner,
 };

@@ -2,7 +2,7 @@
 #include "native.h"
 
 /* The most lines between two stacks of one report. */
-#define STACK_GAP 14
+#define STACK_GAP 30
 
 static bool read_frame(fl_span body, struct draft_frame *frame, uint32_t *number)
 {
@@ -11,6 +11,8 @@ static bool read_frame(fl_span body, struct draft_frame *frame, uint32_t *number
 	              "^#(\\d+) +(?:0x[0-9a-f]+ +(?:in )?)?(.*?)(?: ?\\(((?:[^()]+\\+0x[0-9a-f]+)|<unknown module>)\\))?"
 	              "(?: \\(BuildId: \\w+\\))?$",
 	              g))
+		return false;
+	if (!g[3].size && !fl_span_has(fl_span_head(body, 12), " 0x"))
 		return false;
 	*number = number_of(g[1]);
 	/* A C++ name may hold spaces, and so may an absolute path. */
@@ -39,8 +41,7 @@ static bool match_undefined(fl_span body, fl_span groups[static 4])
 static fl_span kind_of(fl_span headline)
 {
 	fl_span g[2];
-	if (fl_span_starts(headline, "detected memory leaks"))
-		return FL_SPAN("memory leak");
+
 	return CAPTURES(headline, "^(?:attempting )?(.+?)(?: on |: | \\(|$)", g) ? g[1] : headline;
 }
 
@@ -111,6 +112,7 @@ static size_t read_sanitizer(struct parser *p, size_t at)
 const struct dialect fl_sanitizer_dialect = {
 	.language = "native",
 	.signs = SIGNS("Sanitizer: ", "libFuzzer: ", ": runtime error: ", "#0 0x", "#1 0x", "#2 0x", "0 0x", "5 0x"),
-	.landmark = "#\\d+ (?:0x[0-9a-f]{6,} in \\S.*|\\S.* \\(\\S+\\+0x[0-9a-f]+\\))$",
+	.hints = SIGNS("  #0", "  #1"),
+	.landmark = "#\\d+ (?:0x[0-9a-f]{6,} in \\S.*|[^#\\s][^#]* \\(\\S+\\+0x[0-9a-f]+\\))$",
 	.read = read_sanitizer,
 };

@@ -1,0 +1,174 @@
+/*
+ * Takes a line's envelopes off one layer at a time. Any layer may name a writer, be only a piece of a line, or hold
+ * several lines, each with envelopes of its own.
+ */
+#include "scanner.h"
+
+enum {
+	/* With more writers than this, those that have been quiet for so many lines are taken to have ended. */
+	MOST_STREAMS = 8192,
+	QUIET_LINES = 1024,
+	/* Of texts inside texts. */
+	MOST_DEPTH = 6,
+};
+
+/* Where in its envelopes a text was found. */
+struct layer {
+	const struct arrival *arrival;
+	uint64_t stream;
+	unsigned depth;
+};
+
+static void add_text(struct reading *reading, struct layer layer, fl_span text);
+
+/* What terminals, CI systems and web pages leave in a line. May use `scratch`. */
+static fl_span tidy(fl_span line, fl_buf *scratch)
+{
+	if (fl_span_starts(line, "##[") && !fl_span_eat(&line, "##[error]"))
+		fl_span_eat(&line, "##[warning]");
+	while (fl_span_ends(line, "\r"))
+		line.size--;
+	const char *rewind = line.size ? memrchr(line.data, '\r', line.size) : NULL;
+	if (rewind)
+		line = fl_span_between(rewind + 1, fl_span_end(line));
+	if (!fl_span_starts(line, "\xc2\xa0") && !fl_span_starts(line, " \xc2\xa0"))
+		return line;
+	for (fl_span before; fl_span_cut(line, "\xc2\xa0", &before, &line); fl_buf_putc(scratch, ' '))
+		fl_buf_add(scratch, before);
+	fl_buf_add(scratch, line);
+	return fl_buf_span(scratch);
+}
+
+static void add_clean_line(struct reading *reading, struct layer layer, fl_span text)
+{
+	const struct arrival *arrival = layer.arrival;
+	FL_SCOPED(fl_buf) scratch = {0};
+	FL_SCOPED(fl_buf) carried = {0};
+	text = tidy(text, &scratch);
+	if (read_markup(reading, arrival, text))
+		return;
+	struct line line = {.raw = arrival->raw, .number = arrival->number};
+	struct sighting seen = arrival->seen;
+	if (!lies_within(text, line.raw) || (seen.dialects && text.size < line.raw.size))
+		seen = sieve_all(&reading->scanner->sieve, text);
+	line.signs = seen.dialects;
+	if ((seen.found || arrival->seen.found) && read_fields(reading, arrival, text)) {
+		line.signs = 0;
+	} else if (layer.depth < MOST_LAYERS && record_text(text, &carried)) {
+		add_text(reading, layer, fl_buf_span(&carried));
+		return;
+	}
+	stream_add_line(reading, layer.stream, line, text);
+}
+
+static bool peel_layer(fl_peeler *peeler, fl_span line, struct fl_envelope *out)
+{
+	/* CRI and syslog start with what would pass for a bare time. */
+	static const unsigned kinds[] = {FL_WRAP_DOCKER | FL_WRAP_JOURNAL | FL_WRAP_CRI, FL_WRAP_SYSLOG, FL_WRAP_PREFIX,
+	                                 FL_WRAP_STAMP};
+	/* A log that is pasted into a list is indented; only the envelopes that nothing else resembles are sought then. */
+	fl_span body = line_with_text((struct line){0}, line).body;
+	bool indented = body.data != line.data;
+	for (size_t i = 0; i < (indented ? 2 : FL_COUNT(kinds)); i++) {
+		fl_envelope_peel(peeler, indented ? fl_span_between(body.data, fl_span_end(line)) : line,
+		                 kinds[i] | FL_WRAP_COLOUR, out);
+		if (out->wrappers & kinds[i])
+			return true;
+	}
+	return false;
+}
+
+static void add_joined(struct reading *reading, struct layer layer)
+{
+	struct stream *stream = stream_with_id(reading, layer.stream);
+	FL_SCOPED(fl_buf) whole = stream->partial;
+	stream->partial = (fl_buf){0};
+	add_text(reading, layer, fl_buf_span(&whole));
+}
+
+static void add_line(struct reading *reading, struct layer layer, fl_span line)
+{
+	struct fl_envelope envelope;
+	if (layer.depth >= MOST_LAYERS || !peel_layer(&reading->peelers[layer.depth], line, &envelope)) {
+		add_clean_line(reading, layer, line);
+		return;
+	}
+	if (envelope.stream)
+		layer.stream = layer.stream * 31 + envelope.stream;
+	struct stream *stream = stream_with_id(reading, layer.stream);
+	if (!envelope.partial && !(envelope.stream && stream->partial.size)) {
+		add_text(reading, layer, envelope.payload);
+		return;
+	}
+	stream_add_piece(reading, stream, layer.arrival->number, envelope.payload);
+	if (!envelope.partial)
+		add_joined(reading, layer);
+}
+
+/* Adds the lines that a layer held. */
+static void add_text(struct reading *reading, struct layer layer, fl_span text)
+{
+	FL_SCOPED(fl_buf) plain = {0};
+	if (text.size && memchr(text.data, '\033', text.size)) {
+		fl_buf_add_uncoloured(&plain, text);
+		text = fl_buf_span(&plain);
+	}
+	layer.depth++;
+	if (!text.size)
+		add_line(reading, layer, NO_TEXT);
+	for (fl_span line; !reading->scanner->error && fl_span_next(&text, '\n', &line);)
+		add_line(reading, layer, line);
+}
+
+void reading_add(struct reading *reading, struct arrival *arrival)
+{
+	fl_span line;
+	if (read_mail_line(&reading->mail, arrival, &line))
+		add_line(reading, (struct layer){.arrival = arrival}, line);
+	if (reading->streams.count > MOST_STREAMS || reading->held_bytes > 4 * BATCH_BYTES)
+		retire_streams(reading, arrival->number - FL_MIN(arrival->number, QUIET_LINES));
+}
+
+void reading_flush(struct reading *reading)
+{
+	close_markup(reading);
+	for (size_t i = 0, count = reading->streams.count; i < count; i++) {
+		const struct stream *stream = &reading->streams.items[i];
+		struct arrival last = {.raw = NO_TEXT, .number = stream->last_number};
+		if (stream->partial.size)
+			add_joined(reading, (struct layer){.arrival = &last, .stream = stream->id});
+	}
+	retire_streams(reading, SIZE_MAX);
+}
+
+void reading_free(struct reading *reading)
+{
+	FL_EACH (stream, reading->streams)
+		stream_free(stream);
+	fl_names_free(&reading->ids);
+	free(reading->streams.items);
+	for (size_t i = 0; i < MOST_LAYERS; i++)
+		fl_peeler_free(&reading->peelers[i]);
+	fl_buf_free(&reading->mail.decoded);
+	fl_buf_free(&reading->element.closer);
+	fl_buf_free(&reading->element.text);
+	fl_buf_free(&reading->element.test);
+}
+
+bool read_inner_text(struct reading *outer, const struct arrival *arrival, fl_span text, struct setting setting)
+{
+	if (outer->setting.depth >= MOST_DEPTH ||
+	    (!fl_span_has(text, "\033") && sieve_find(&outer->scanner->sieve, text) == FL_NONE))
+		return false;
+	struct reading inner = {.scanner = outer->scanner, .setting = setting};
+	inner.setting.depth = outer->setting.depth + 1;
+	if (outer->setting.test.size)
+		inner.setting.test = outer->setting.test;
+	struct arrival whole = *arrival;
+	whole.seen.found = false;
+	add_text(&inner, (struct layer){.arrival = &whole}, text);
+	reading_flush(&inner);
+	outer->found += inner.found;
+	reading_free(&inner);
+	return inner.found > 0;
+}
