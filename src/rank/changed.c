@@ -130,10 +130,10 @@ static void weigh_origin(table *t, struct candidate *candidate, const struct fl_
 {
 	const char *when = how_long_ago(t, origin->time);
 	if (origin->age)
-		table_weigh(t, candidate, WEIGHT_RECENT, "changed %u commit%s back, %s, in %s", origin->age,
-		            fl_plural(origin->age), when, origin->commit);
+		table_hint(t, candidate, WEIGHT_RECENT, "changed %u commit%s back, %s, in %s", origin->age,
+		           fl_plural(origin->age), when, origin->commit);
 	else
-		table_weigh(t, candidate, WEIGHT_RECENT, "changed by the last commit, %s, in %s", when, origin->commit);
+		table_hint(t, candidate, WEIGHT_RECENT, "changed by the last commit, %s, in %s", when, origin->commit);
 }
 
 static void weigh_origins(table *t, const fl_changes *changes)

@@ -39,6 +39,7 @@ static void score_group(table *t, const failing_tests *tests, uint32_t *counts, 
 		candidate->shape.last = FL_MAX(candidate->shape.last, line->line);
 		if (suspicion > candidate->suspicion) {
 			candidate->suspicion = suspicion;
+			candidate->share = (double)counts[*id] / (double)tests->count;
 			candidate->ef = t->ef[*id];
 			candidate->ep = line->ep;
 		}
@@ -94,14 +95,20 @@ const char *coverage_phrase(table *t, uint32_t ef, uint32_t ep)
 	                       FL_GROUPED((int64_t)t->spectrum->passed));
 }
 
+static bool only_logs(const struct candidate *candidate)
+{
+	return fl_pattern_match(FL_PATTERN("^\\s*(?:\\w+\\.)?_?(?i:log|logger|logging|console|warnings)\\.\\w+\\("),
+	                        candidate->shape.text, NULL, 0);
+}
+
 static void weigh_kind(table *t, struct candidate *candidate)
 {
 	if (candidate->shape.kind == FL_STATEMENT_CONTROL)
-		table_weigh(t, candidate, WEIGHT_CONTROL, "only passes control on");
+		table_hint(t, candidate, WEIGHT_CONTROL, "only passes control on");
 	else if (candidate->shape.kind == FL_STATEMENT_RAISE)
-		table_weigh(t, candidate, WEIGHT_RAISE, "reports a failure, which usually begins earlier");
-	if (candidate->shape.has_string)
-		table_weigh(t, candidate, WEIGHT_LITERAL, "has a literal string, as faulty lines often do");
+		table_hint(t, candidate, WEIGHT_RAISE, "reports a failure, which usually begins earlier");
+	else if (candidate->shape.has_string && !only_logs(candidate))
+		table_hint(t, candidate, WEIGHT_LITERAL, "has a literal string, as faulty lines often do");
 }
 
 static int by_line(const void *left, const void *right)
@@ -126,8 +133,8 @@ static void weigh_borders(table *t, const struct source *source)
 			    run.items[other]->suspicion > best->suspicion)
 				best = run.items[other];
 		if (best != candidate && candidate->shape.function)
-			table_weigh(t, candidate, WEIGHT_BORDER * log(best->suspicion / candidate->suspicion),
-			            "borders on line %u, which is more particular to the failure", best->shape.first);
+			table_hint(t, candidate, WEIGHT_BORDER * log(best->suspicion / candidate->suspicion),
+			           "borders on line %u, which is more particular to the failure", best->shape.first);
 	}
 }
 
@@ -144,7 +151,8 @@ void weigh_coverage(table *t)
 			end++;
 		double place = (double)(first + end + 1) / 2;
 		for (size_t index = first; index < end; index++) {
-			all[index]->weight += WEIGHT_OCHIAI * log(all[index]->suspicion) - WEIGHT_PLACE * log(place);
+			all[index]->weight += WEIGHT_OCHIAI * log(all[index]->suspicion) + WEIGHT_SHARE * log(all[index]->share) -
+			                      WEIGHT_PLACE * log(place);
 			table_weigh(t, all[index], 0, "%s", coverage_phrase(t, all[index]->ef, all[index]->ep));
 			if (all[index]->suspicion >= NEARLY_BEST && end < t->candidates.count && t->spectrum->passed)
 				all[index]->witnesses |= 1U << WITNESS_COVERAGE;

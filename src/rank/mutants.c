@@ -8,6 +8,8 @@
 /* A mutant points at its line when it helps most failing tests and breaks nothing. */
 #define CONVINCING_PROGRESS 0.65
 #define NEARER_SHARE 0.7
+/* A repair that this many passing tests survive has half the weight. */
+#define HALF_PROOF 3
 
 static size_t count_effects(const json_t *mutant, const char *effect)
 {
@@ -24,6 +26,13 @@ static double progress_of(const json_t *mutant, size_t tried)
 	double helped = (double)(count_effects(mutant, "passed") + count_effects(mutant, "further")) +
 	                NEARER_SHARE * (double)count_effects(mutant, "closer");
 	return fmin(helped / (double)FL_MAX(tried, (size_t)1), 1) / (1.0 + fl_stored_count(mutant, "broken"));
+}
+
+static double repair_of(const json_t *mutant, size_t tried)
+{
+	double kept = fl_stored_count(mutant, "kept");
+	return count_effects(mutant, "passed") == tried && !fl_stored_count(mutant, "broken") ? kept / (kept + HALF_PROOF)
+	                                                                                      : 0;
 }
 
 static void describe_failing(const json_t *mutant, size_t tried, size_t failing, fl_buf *out)
@@ -69,6 +78,7 @@ void fl_experiments_add_mutated(fl_experiments *experiments, const json_t *recor
 		                                             : &line.by_edit;
 		double progress = progress_of(mutant, tried);
 		*slot = fmax(*slot, progress);
+		line.repair = fmax(line.repair, repair_of(mutant, tried));
 		/* Among equals, the one to show passes the tests, and cuts nothing out. */
 		double merit =
 			progress * (1 + 0.1 * (double)count_effects(mutant, "passed") + (slot == &line.by_cut ? 0 : 0.01));
@@ -111,7 +121,7 @@ void weigh_mutants(table *t, const fl_experiments *experiments)
 			continue;
 		double best = fmax(line->by_undoing, fmax(line->by_edit, line->by_cut));
 		double weight = WEIGHT_ANY_PROGRESS + WEIGHT_PROGRESS * best + WEIGHT_EDIT * line->by_edit +
-		                WEIGHT_UNDOING * line->by_undoing;
+		                WEIGHT_UNDOING * line->by_undoing + WEIGHT_REPAIR * line->repair;
 		table_weigh(t, candidate, weight, "%s", line->finding);
 		if (best >= CONVINCING_PROGRESS)
 			candidate->witnesses |= 1U << WITNESS_EXPERIMENTS;

@@ -14,6 +14,7 @@
 
 struct usage {
 	size_t texts, last_visit;
+	double worth; /* from 0 to 1 */
 };
 
 struct word {
@@ -73,7 +74,7 @@ static void learn(vocabulary *words, fl_span text)
 {
 	for (struct word word; next_word(&text, &word);)
 		if (fl_names_add(&words->stems, fl_span_of(word.stem)) == words->usages.count)
-			FL_PUSH(words->usages, (struct usage){0});
+			FL_PUSH(words->usages, (struct usage){.worth = 1});
 }
 
 /* The next known word of the text being visited, once each. */
@@ -107,8 +108,8 @@ static double overlap(vocabulary *words, fl_span text, fl_span *rarest)
 	size_t fewest = SIZE_MAX;
 	struct word word;
 	for (struct usage *usage; (usage = next_known(words, &text, &word));) {
-		sum += log(all / (double)usage->texts);
-		if (usage->texts < fewest) {
+		sum += usage->worth * log(all / (double)usage->texts);
+		if (usage->worth > 0 && usage->texts < fewest) {
 			fewest = usage->texts;
 			*rarest = word.text;
 		}
@@ -116,11 +117,39 @@ static double overlap(vocabulary *words, fl_span text, fl_span *rarest)
 	return fmin(sum / log(all), 1);
 }
 
+/* Without its parameters. */
+static fl_span name_of(const struct fl_test *test)
+{
+	return fl_span_head(fl_span_of(test->id), strcspn(test->id, "["));
+}
+
+static void add_worth(vocabulary *words, const struct fl_test *test, double worth)
+{
+	words->visits++;
+	fl_span name = name_of(test);
+	struct word word;
+	for (struct usage *usage; (usage = next_known(words, &name, &word));)
+		usage->worth = fmax(usage->worth + worth, 0);
+}
+
+/* A word is worth the share of failing tests named with it, less the share of passing ones. */
+static void learn_test_names(const table *t, vocabulary *words)
+{
+	FL_EACH (test, t->failing)
+		learn(words, name_of(*test));
+	FL_EACH (usage, words->usages)
+		usage->worth = 0;
+	FL_EACH (test, t->failing)
+		add_worth(words, *test, 1 / (double)t->failing.count);
+	FL_EACH (test, t->spectrum->tests)
+		if (test->verdict == FL_TEST_PASSED)
+			add_worth(words, test, -1 / ((double)t->spectrum->passed + 1));
+}
+
 static void weigh_function_names(table *t)
 {
 	FL_SCOPED(vocabulary) words = {0};
-	FL_EACH (test, t->failing)
-		learn(&words, fl_span_head(fl_span_of((*test)->id), strcspn((*test)->id, "[")));
+	learn_test_names(t, &words);
 	FL_SCOPED(fl_names) functions = {0};
 	FL_EACH (candidate, t->candidates) {
 		size_t known = functions.count;
@@ -131,8 +160,8 @@ static void weigh_function_names(table *t)
 		fl_span word = FL_SPAN("");
 		double share = overlap(&words, fl_span_of((*candidate)->shape.function), &word);
 		if (share > 0)
-			table_weigh(t, *candidate, WEIGHT_FUNCTION_NAME * share,
-			            "its function and the failing test are both named \"%.*s\"", FL_SPAN_ARG(word));
+			table_hint(t, *candidate, WEIGHT_FUNCTION_NAME * share,
+			           "its function and the failing test are both named \"%.*s\"", FL_SPAN_ARG(word));
 	}
 }
 
@@ -164,9 +193,9 @@ static void weigh_statement_words(table *t, const fl_clues *clues)
 		fl_span word = FL_SPAN("");
 		double share =
 			overlap(&words, fl_outline_statement(&candidate->source->outline, candidate->shape.first), &word);
-		if (share > 0)
-			table_weigh(t, candidate, WEIGHT_WORDS * share, "shares the word \"%.*s\" with the failing test",
-			            FL_SPAN_ARG(word));
+		if (share > 0 && candidate->shape.kind == FL_STATEMENT_PLAIN)
+			table_hint(t, candidate, WEIGHT_WORDS * share, "shares the word \"%.*s\" with the failing test",
+			           FL_SPAN_ARG(word));
 	}
 }
 

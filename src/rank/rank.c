@@ -53,16 +53,16 @@ static fl_error *choose_failures(table *t)
 	return only && !t->failing.count ? fl_error_new(FL_EUSAGE, "%s is not a failing test", only) : NULL;
 }
 
-static int weightiest_first(const void *left, const void *right)
+static int most_prominent_first(const void *left, const void *right)
 {
 	const struct reason *a = left;
 	const struct reason *b = right;
-	return a->weight != b->weight ? FL_ORDER(b->weight, a->weight) : strcmp(a->text, b->text);
+	return a->prominence != b->prominence ? FL_ORDER(b->prominence, a->prominence) : strcmp(a->text, b->text);
 }
 
 static const char *const *list_reasons(fl_arena *arena, struct candidate *candidate)
 {
-	FL_SORT(candidate->reasons, weightiest_first);
+	FL_SORT(candidate->reasons, most_prominent_first);
 	const char **texts = fl_arena_alloc(arena, (candidate->reasons.count + 1) * sizeof *texts);
 	for (size_t index = 0; index < candidate->reasons.count; index++)
 		texts[index] = candidate->reasons.items[index].text;

@@ -1,6 +1,9 @@
 /* The working table's bookkeeping. */
 #include "table.h"
 
+/* More than any weight. */
+#define HINT_OFFSET 100
+
 void table_free(table *t)
 {
 	FL_EACH (candidate, t->candidates) {
@@ -73,15 +76,30 @@ struct candidate *table_candidate(table *t, struct source *source, uint32_t line
 	return candidate;
 }
 
-void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...)
+FL_PRINTF(4, 0)
+static void add_reason(table *t, struct candidate *candidate, double prominence, const char *format, va_list arguments)
 {
 	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_vprintf(&text, format, arguments);
+	FL_PUSH(candidate->reasons, (struct reason){prominence, fl_arena_strdup(&t->ranking->arena, fl_buf_str(&text))});
+}
+
+void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...)
+{
 	va_list arguments;
 	va_start(arguments, format);
-	fl_buf_vprintf(&text, format, arguments);
+	add_reason(t, candidate, weight, format, arguments);
 	va_end(arguments);
 	candidate->weight += weight;
-	FL_PUSH(candidate->reasons, (struct reason){weight, fl_arena_strdup(&t->ranking->arena, fl_buf_str(&text))});
+}
+
+void table_hint(table *t, struct candidate *candidate, double weight, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_reason(t, candidate, weight - HINT_OFFSET, format, arguments);
+	va_end(arguments);
+	candidate->weight += weight;
 }
 
 void describe_failing_tests(size_t count, size_t total, fl_buf *out)

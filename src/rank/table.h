@@ -27,7 +27,7 @@ struct source {
 };
 
 struct reason {
-	double weight;
+	double prominence; /* the highest is told first */
 	const char *text;
 };
 
@@ -36,6 +36,7 @@ struct candidate {
 	struct fl_outline_line shape; /* `first` and `last` are the statement's lines */
 	uint32_t ef, ep;              /* of its most suspicious line */
 	double suspicion;             /* that line's Ochiai score over the best of its group of failures; 0 if not run */
+	double share;                 /* of that group, the tests that ran it */
 	double weight;
 	bool fresh;             /* it changed since the baseline and took part in the failure, so it comes first */
 	bool odd_itself;        /* it has a reason about an odd value */
@@ -70,6 +71,8 @@ struct candidate *table_find(const table *t, const char *path, uint32_t line);
 FL_NONNULL_RESULT struct candidate *table_candidate(table *t, struct source *source, uint32_t line);
 /* Adds to a candidate's weight, and records why. */
 FL_PRINTF(4, 5) void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...);
+/* The same for what only makes a fault likelier there, and is no evidence of this one: it is told last. */
+FL_PRINTF(4, 5) void table_hint(table *t, struct candidate *candidate, double weight, const char *format, ...);
 static inline bool table_uses(const table *t, enum fl_signal signal)
 {
 	return !(t->ranking->options.without & 1U << signal);

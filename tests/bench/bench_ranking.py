@@ -62,6 +62,7 @@ class Checkout:
 
     def __init__(self, bug: Bug, clone: Path, folder: Path) -> None:
         self.bug, self.folder = bug, folder
+        self.experimented = False
         self.env = {"PYTHONPATH": bug["pythonpath"]}
         self.command = [os.environ.get("TEST_PYTHON", sys.executable), "-m", "pytest", *bug["pytest_args"]]
         self.git("clone", "-q", "--shared", "--no-checkout", str(clone), ".")
@@ -81,6 +82,7 @@ class Checkout:
         """Ranks again from the saved case, which runs nothing."""
         command = [FAULTLINE, "rank", "--json", "--top", "0", *options]
         answer = json.loads(subprocess.run(command, cwd=self.folder, capture_output=True).stdout)
+        self.experimented = any(note.startswith("Tried") for note in answer["notes"])
         return chances(answer["suspects"], self.bug)
 
     def make_regression(self) -> int:
@@ -134,6 +136,7 @@ def measure(checkout: Checkout, tally: Tally, regressions: bool, timed: bool) ->
     for name, values in found.items():
         tally.chances[name].append(values)
     places = ", ".join(f"{name} {values[-1]:.2f}" for name, values in list(found.items())[:3])
+    places += "" if checkout.experimented else "; no experiment could be made"
     print(f"{checkout.bug['id']}: reciprocal rank: {places}", file=sys.stderr, flush=True)
 
 

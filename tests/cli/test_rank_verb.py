@@ -113,7 +113,7 @@ def test_history_gives_uncommitted_work_a_good_revision_and_recent_commits(shop)
     first, second = shop.json("rank", "--", *PYTEST)["suspects"][:2]
     assert (first["line"], first["reasons"][0]) == (9, "changed since the last commit")
     assert second["line"] == 7
-    assert second["reasons"][0].startswith("changed ") and second["reasons"][0].endswith(bad)
+    assert second["reasons"][1].startswith("changed by the last commit") and second["reasons"][1].endswith(bad)
     assert sorted(lines(shop.json("rank", "--good", good, "--top", "2"))) == [7, 9]
     assert "no such commit" in shop.error("rank", "--good", "nonsense")
 

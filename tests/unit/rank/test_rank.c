@@ -142,7 +142,7 @@ static void a_test_s_name_points_at_a_function(void **state)
 	ADD_TEST(f, "Cart::testLabelsOfRareItems", FL_TEST_FAILED, 3, 4, 5, 6, 7, 8, 9, 11);
 	f->options.only_test = "Cart::testLabelsOfRareItems";
 	assert_order(f, FL_FUSED, "11 5=7=8 3=4=9 1");
-	assert_string_equal(suspect_at(f, 11)->reasons[0], "its function and the failing test are both named \"label\"");
+	assert_string_equal(suspect_at(f, 11)->reasons[1], "its function and the failing test are both named \"label\"");
 }
 
 static void a_lone_trace_is_enough(void **state)

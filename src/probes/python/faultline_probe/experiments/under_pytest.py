@@ -29,7 +29,9 @@ def pytest_cmdline_main(config: Any) -> Wrapper:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report(collector: Any) -> Wrapper:
     """Modules that hold no test of the plan are not imported."""
-    name = collector.nodeid if isinstance(collector, pytest.Module) else ""
+    name = (
+        collector.nodeid if isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package) else ""
+    )
     if name and not any(test.startswith(name) for test in PLAN["seconds"]):
         collector.collect = list
     yield
