@@ -24,10 +24,20 @@ static void left(struct view *view)
 	slot_of(view)->shift -= FL_MIN(slot_of(view)->shift, SIDEWAYS_STEP);
 }
 
+/* It stops once the end of every row on screen is in sight. */
 static void right(struct view *view)
 {
-	if (!slot_of(view)->wrapped)
-		slot_of(view)->shift += SIDEWAYS_STEP;
+	struct slot *slot = slot_of(view);
+	size_t end = FL_MIN(slot->top + (size_t)slot->page, slot_count(slot));
+	for (size_t position = slot->top; position < end && !slot->wrapped; position++) {
+		FL_SCOPED(ui_line) line = {0};
+		view->ops->format_row(view, slot_row(slot, position), &line);
+		int width = line_width(&line);
+		if (width >= TEXT_WIDTH_LIMIT || (size_t)width > slot->shift + (size_t)view->width) {
+			slot->shift += SIDEWAYS_STEP;
+			return;
+		}
+	}
 }
 
 /* How many rows are on screen, which is fewer than its lines when they wrap. */
@@ -172,7 +182,7 @@ static void find(struct view *view, bool backwards)
 	if (!bench->search.text)
 		say(bench, "Nothing has been searched for. %s starts a search.", KEY_FOR(bench, "search"));
 	else if (!slot_search(slot_of(view), &bench->search.query, backwards))
-		say(bench, "No match for %s", bench->search.text);
+		say(bench, "No match for %s in this pane.", bench->search.text);
 }
 
 static void next_match(struct view *view)

@@ -1,4 +1,6 @@
 /* Running verbs into the open case: from the command line, from `:` and from keys; and what follows when they end. */
+#include <unistd.h>
+
 #include "frame.h"
 
 static void set_words(fl_strings *words, const char *const *argv)
@@ -17,8 +19,13 @@ static bool worth_repeating(const fl_call *call)
 	return call->verb != &fl_case_verb && call->verb != &fl_note_verb && call->verb != &fl_report_verb;
 }
 
+/* Takes the call. */
 static fl_error *start_typed(struct workbench *bench, fl_call *call)
 {
+	if (isatty(STDIN_FILENO) && (fl_strings_has(&call->operands, "-") || fl_strings_has(&call->operands, "/dev/stdin"))) {
+		fl_call_free(call);
+		return fl_error_new(FL_EUSAGE, "the workbench needs the terminal for keys; name a file, or pipe the text in");
+	}
 	if (worth_repeating(call))
 		set_words(&bench->last_typed, fl_strings_argv(&call->words));
 	if (call->verb == &fl_open_verb)

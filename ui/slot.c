@@ -206,7 +206,8 @@ static void return_to(struct slot *slot, size_t row, struct hold hold)
 	if (row != FL_NONE)
 		slot->view.cursor = row;
 	settle(slot);
-	if (row != FL_NONE)
+	/* The row keeps its place on the screen, unless that would push the head of a list out of sight for nothing. */
+	if (row != FL_NONE && (slot->top || slot_position(slot) >= (size_t)slot->page))
 		slot->top = offset_within(slot_position(slot), -(ptrdiff_t)hold.screen_offset, SIZE_MAX);
 }
 
