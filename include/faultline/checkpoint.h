@@ -74,6 +74,7 @@ typedef struct fl_stages {
 	fl_ini pipeline; /* the settings, from a file and from flags */
 	char *folder;    /* where commands run and relative paths start; absolute */
 	char *workspace; /* the name of the folder under .faultline/stages that holds the boundaries */
+	char *origin;    /* what shows that this very folder was made by this search */
 	char *basis;     /* where the intent comes from, in words, or NULL */
 	char *recorded;  /* the recording, if this run made one and so compared nothing */
 	FL_VEC(struct fl_stage) all;
@@ -87,6 +88,8 @@ typedef struct fl_stages {
 	} source;
 } fl_stages;
 
+/* Reads a pipeline.ini into empty settings. */
+FL_MUST_USE fl_error *fl_pipeline_read(fl_ini *pipeline, const char *path);
 /* Adds a setting under [pipeline], as a flag gives it. It overrides a file's. */
 void fl_pipeline_set(fl_ini *pipeline, const char *key, const char *value);
 /* Checks the settings, which it takes, and starts a search in which nothing is probed. */
@@ -122,6 +125,9 @@ void fl_stages_reset(fl_stages *stages);
 FL_NONNULL_RESULT char *fl_stages_commands(const fl_stages *stages);
 
 /* ---- Running ---- */
+
+/* True if the search has commands and they were not first run in this copy of the project: it may be a stranger's. */
+bool fl_stages_are_foreign(const fl_stages *stages, fl_project *project);
 
 struct fl_pipeline_context {
 	fl_task *task;

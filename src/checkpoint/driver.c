@@ -46,8 +46,12 @@ fl_error *fl_driver_runner(fl_driver *driver, const char *label, struct runner *
 		FL_TRY(fl_driver_open_workspace(driver));
 		*into = fl_path_join(driver->workspace, label);
 	}
-	*out = (struct runner){driver->task, &driver->stages->pipeline, driver->stages->folder,
-	                       fl_strings_argv(&driver->env), *into};
+	*out = (struct runner){driver->task,
+	                       &driver->stages->pipeline,
+	                       driver->stages->folder,
+	                       fl_strings_argv(&driver->env),
+	                       *into,
+	                       .spares_outputs = !fl_str_equal(label, "observed")};
 	return NULL;
 }
 
@@ -194,7 +198,8 @@ bool fl_stage_has_run(const struct fl_stage *stage)
 
 fl_error *fl_driver_prepare(fl_driver *driver)
 {
-	if (driver->stages->workspace)
+	FL_AUTO_FREE char *commands = fl_stages_commands(driver->stages);
+	if (*commands)
 		FL_TRY(fl_driver_open_workspace(driver));
 	FL_TRY(read_expectation(driver));
 	FL_TRY(adopt_expected_stages(driver));

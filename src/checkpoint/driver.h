@@ -21,7 +21,7 @@ struct fl_driver {
 /* workspace.c. Sets driver->workspace: the search's own folder, which is made if it is new or gone. */
 FL_MUST_USE fl_error *fl_driver_open_workspace(fl_driver *driver);
 
-/* A runner that keeps boundaries in the workspace, under `label`. The caller frees *into. */
+/* A runner that keeps boundaries in the workspace, under `label`; only "observed" writes the user's. Free *into. */
 FL_MUST_USE fl_error *fl_driver_runner(fl_driver *driver, const char *label, struct runner *out, char **into);
 /* Makes `stage`, which may be FL_NONE, the running one, and tells the listener. */
 void fl_driver_show(fl_driver *driver, size_t stage, const char *doing);

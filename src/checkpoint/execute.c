@@ -133,7 +133,10 @@ fl_error *fl_run_stage(stage_run *out, const struct runner *runner, const char *
 		return NULL;
 	}
 	FL_TRY(fl_folder_make(runner->into));
-	FL_AUTO_FREE char *own = fl_format("%s/%03zu", runner->into, index + 1);
+	FL_AUTO_FREE char *own =
+		fl_format("%s/%03zu%s%s", runner->into, index + 1, named ? "-" : "", named ? fl_path_name(named) : "");
+	if (runner->spares_outputs && strstr(command, "{output}"))
+		free(FL_TAKE(named));
 	FL_AUTO_FREE char *line = fl_fill_in(
 		command, FL_ARGV("stage", stage, "input", input ? input : "/dev/null", "output", named ? named : own), true);
 	if (named)

@@ -11,7 +11,8 @@ struct runner {
 	const fl_ini *pipeline;
 	const char *folder; /* where commands run */
 	const char *const *env;
-	const char *into; /* a folder of ours for the boundaries; it is made when the first one needs it */
+	const char *into;    /* a folder of ours for the boundaries; it is made when the first one needs it */
+	bool spares_outputs; /* {output} is a file in that folder, even where the stage has a named one */
 };
 
 /* Either `output` or `failure` is set. */

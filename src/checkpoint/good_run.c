@@ -90,6 +90,7 @@ static fl_error *run_trial(good_run *out, fl_driver *driver, const char *label, 
 	struct runner runner;
 	FL_AUTO_FREE char *into = NULL;
 	FL_TRY(fl_driver_runner(driver, label, &runner, &into));
+	runner.spares_outputs = false; /* the next stage may read the file by its name */
 	if (place) {
 		runner.folder = place->folder;
 		runner.env = place->env;
@@ -137,6 +138,11 @@ static fl_error *record_in_checkout(good_run *run, fl_driver *driver, const char
 {
 	fl_commit_id commit;
 	FL_TRY(resolve(&commit, driver, revision));
+	FL_AUTO_FREE char *commands = fl_stages_commands(driver->stages);
+	FL_AUTO_FREE char *inside = fl_format("%s/", driver->stages->folder);
+	if (strstr(commands, inside))
+		fl_task_note(driver->task, "A command names %s, which is today's code even at %s; make that path relative.",
+		             inside, revision);
 	FL_AUTO(fl_checkout) *checkout = NULL;
 	FL_TRY(fl_checkout_open(&checkout, driver->task, driver->stages->folder,
 	                        &(struct fl_checkout_options){.revision = commit.hex, .ignored = true}));

@@ -3,6 +3,10 @@
 
 #include "intent.h"
 
+#define FILE_LIMIT ((size_t)1 << 20)
+/* inih cuts a longer one short. */
+#define SECTION_LIMIT 49
+
 enum value_kind { ANY_TEXT, YES_OR_NO, AMOUNT, DURATION, TRIALS, FORMAT, RELATION };
 enum place { IN_PIPELINE = 1, IN_STAGE = 2, ANYWHERE = 3 };
 
@@ -34,6 +38,35 @@ void fl_pipeline_add(fl_ini *ini, struct fl_ini_entry entry)
 void fl_pipeline_set(fl_ini *pipeline, const char *key, const char *value)
 {
 	fl_pipeline_add(pipeline, (struct fl_ini_entry){.section = PIPELINE_SECTION, .key = key, .value = value});
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return FL_ORDER(((const struct fl_ini_entry *)a)->line, ((const struct fl_ini_entry *)b)->line);
+}
+
+/* inih says nothing of a section with no key, and a stage needs none; so each stage gets an entry with an empty key. */
+fl_error *fl_pipeline_read(fl_ini *pipeline, const char *path)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	FL_TRY(fl_text_read(NULL, path, FILE_LIMIT, &text));
+	FL_TRY(fl_ini_parse(pipeline, path, fl_buf_span(&text)));
+	fl_span rest = fl_buf_span(&text), line, groups[2];
+	for (size_t number = 1; fl_span_next_line(&rest, &line); number++) {
+		if (!fl_pattern_match(FL_PATTERN("^\\s*\\[([^]]*)]"), line, groups, 2) ||
+		    fl_span_is(groups[1], PIPELINE_SECTION))
+			continue;
+		FL_AUTO_FREE char *section = fl_span_dup(groups[1]);
+		if (groups[1].size > SECTION_LIMIT)
+			return fl_error_new(FL_ELIMIT, "%s:%zu: the section's name is over %d bytes; shorten it", path, number,
+			                    SECTION_LIMIT);
+		if (!fl_span_starts(groups[1], "stage "))
+			return fl_error_new(FL_EINPUT, "%s:%zu: a section is [pipeline] or [stage NAME], not [%s]", path, number,
+			                    section);
+		fl_pipeline_add(pipeline, (struct fl_ini_entry){section, "", "", path, number});
+	}
+	FL_SORT(pipeline->entries, compare_lines);
+	return NULL;
 }
 
 const char *fl_entry_stage(const struct fl_ini_entry *entry)
@@ -106,8 +139,9 @@ static fl_error *check_entry(const struct fl_ini_entry *entry)
 {
 	enum place place = fl_entry_stage(entry) ? IN_STAGE : IN_PIPELINE;
 	if (place == IN_PIPELINE && !fl_str_equal(entry->section, PIPELINE_SECTION))
-		return fl_error_new(FL_EINPUT, "'%s' must stand under [pipeline] or [stage NAME]%s%s%s", entry->key,
-		                    *entry->section ? ", not [" : "", entry->section, *entry->section ? "]" : "");
+		return fl_error_new(FL_EINPUT, "'%s' must stand under [pipeline] or [stage NAME]", entry->key);
+	if (!*entry->key && !*entry->value)
+		return NULL;
 	for (const struct setting *setting = settings; setting < settings + FL_COUNT(settings); setting++) {
 		if (!fl_str_equal(setting->key, entry->key) || !(setting->place & place))
 			continue;

@@ -121,6 +121,9 @@ static const char *isolation_obstacle(const fl_driver *driver, size_t index, con
 	if (fl_pipeline_get(pipeline, stage[-1].name, "output") &&
 	    !strstr(fl_pipeline_get(pipeline, stage->name, "run"), "{input}"))
 		return "its command does not take its input from {input}";
+	if (fl_pipeline_get(pipeline, stage->name, "output") &&
+	    !strstr(fl_pipeline_get(pipeline, stage->name, "run"), "{output}"))
+		return "its command does not write to {output}, and would replace its real output";
 	return NULL;
 }
 

@@ -49,10 +49,11 @@ json_t *fl_stages_save(const fl_stages *stages)
 	FL_EACH (step, stages->steps)
 		json_array_append_new(steps, json_pack("{sI sb ss}", "stage", (json_int_t)step->stage, "by_hand", step->by_hand,
 		                                       "before", fl_stage_verdict_name(step->before)));
-	return json_pack("{si so so so so so sb so so so}", "version", SAVED_VERSION, "settings", settings, "folder",
-	                 fl_json_text(stages->folder), "workspace", fl_json_text(stages->workspace), "basis",
-	                 fl_json_text(stages->basis), "recorded", fl_json_text(stages->recorded), "bisect", stages->bisect,
-	                 "stages", all, "steps", steps, "source", fl_stages_source_json(stages));
+	return json_pack("{si so so so so so so sb so so so}", "version", SAVED_VERSION, "settings", settings, "folder",
+	                 fl_json_text(stages->folder), "workspace", fl_json_text(stages->workspace), "origin",
+	                 fl_json_text(stages->origin), "basis", fl_json_text(stages->basis), "recorded",
+	                 fl_json_text(stages->recorded), "bisect", stages->bisect, "stages", all, "steps", steps, "source",
+	                 fl_stages_source_json(stages));
 }
 
 static char *copy_text(const json_t *object, const char *key)
@@ -127,6 +128,7 @@ static fl_stages *load_unchecked(const json_t *saved)
 	*stages = (fl_stages){
 		.folder = fl_strdup(text_or_empty(saved, "folder")),
 		.workspace = copy_text(saved, "workspace"),
+		.origin = copy_text(saved, "origin"),
 		.basis = copy_text(saved, "basis"),
 		.recorded = copy_text(saved, "recorded"),
 		.bisect = fl_json_get_bool(saved, "bisect"),

@@ -60,6 +60,7 @@ void fl_stages_reset(fl_stages *stages)
 	stages->steps.count = 0;
 	stages->running = FL_NONE;
 	free(FL_TAKE(stages->workspace));
+	free(FL_TAKE(stages->origin));
 	free(FL_TAKE(stages->basis));
 	free(FL_TAKE(stages->recorded));
 	fl_stages_clear_source(stages);

@@ -2,9 +2,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "driver.h"
+
+#define ORIGIN_FILE "origin"
 
 static int open_folder(const char *path)
 {
@@ -34,19 +37,59 @@ static void remove_idle(const char *parent)
 	closedir(folder);
 }
 
+/* A file's inode and time of change cannot be carried by an archive or a commit, nor foreseen. */
+static char *origin_of(const char *workspace)
+{
+	FL_AUTO_FREE char *path = fl_path_join(workspace, ORIGIN_FILE);
+	struct stat status;
+	if (lstat(path, &status) != 0)
+		return NULL;
+	return fl_format("%ju %jd.%09ld", (uintmax_t)status.st_ino, (intmax_t)status.st_ctim.tv_sec,
+	                 status.st_ctim.tv_nsec);
+}
+
+/* The search's workspace, if it is still the one that it made. */
+static char *own_workspace(const fl_stages *stages, const char *parent)
+{
+	FL_AUTO_FREE char *path = is_workspace_name(stages->workspace) ? fl_path_join(parent, stages->workspace) : NULL;
+	FL_AUTO_FREE char *origin = path ? origin_of(path) : NULL;
+	return origin && fl_str_equal(origin, stages->origin) ? FL_TAKE(path) : NULL;
+}
+
+bool fl_stages_are_foreign(const fl_stages *stages, fl_project *project)
+{
+	FL_AUTO_FREE char *commands = fl_stages_commands(stages);
+	if (!*commands)
+		return false;
+	FL_AUTO_FREE char *parent = NULL;
+	FL_AUTO(fl_error) *error = fl_project_state_folder(project, "stages", &parent);
+	FL_AUTO_FREE char *path = error ? NULL : own_workspace(stages, parent);
+	return !path;
+}
+
+static fl_error *make_workspace(char **out, fl_stages *stages, const char *parent)
+{
+	remove_idle(parent);
+	FL_AUTO_FREE char *path = fl_path_join(parent, "run-XXXXXX");
+	if (!mkdtemp(path))
+		return fl_error_errno("cannot make a folder in %s", parent);
+	FL_AUTO_FREE char *origin = fl_path_join(path, ORIGIN_FILE);
+	FL_TRY(fl_file_write(origin, FL_SPAN("")));
+	free(stages->workspace);
+	free(stages->origin);
+	stages->workspace = fl_strdup(fl_path_name(path));
+	stages->origin = origin_of(path);
+	*out = FL_TAKE(path);
+	return NULL;
+}
+
 static fl_error *open_under(fl_driver *driver, const char *parent)
 {
-	char **name = &driver->stages->workspace;
-	FL_AUTO_FREE char *path = is_workspace_name(*name) ? fl_path_join(parent, *name) : NULL;
-	if (!path || (driver->lock = open_folder(path)) < 0) {
-		remove_idle(parent);
-		free(path);
-		path = fl_path_join(parent, "run-XXXXXX");
-		if (!mkdtemp(path) || (driver->lock = open_folder(path)) < 0)
-			return fl_error_errno("cannot make a folder in %s", parent);
-		free(*name);
-		*name = fl_strdup(fl_path_name(path));
-	}
+	FL_AUTO_FREE char *path = own_workspace(driver->stages, parent);
+	if (!path)
+		FL_TRY(make_workspace(&path, driver->stages, parent));
+	if ((driver->lock = open_folder(path)) < 0)
+		return fl_error_errno("cannot open %s", path);
 	flock(driver->lock, LOCK_SH);
 	driver->workspace = FL_TAKE(path);
 	return NULL;

@@ -41,6 +41,7 @@ static const struct fl_option options[] = {
 	{.name = "rows", .help = "show a stage's row difference"},
 	{.name = "source", .help = "show a stage's source; a Python stage runs again for its lines"},
 	{.name = "stage", .value = "NAME", .help = "the stage for --step, --mark, --rows and --source"},
+	{.name = "saved-command", .help = "go on with a case that was saved elsewhere, and run its commands"},
 	{.name = "report", .value = "FILE", .help = "also write the JSON there", .flags = FL_OPTION_PATH},
 	{0},
 };
@@ -50,6 +51,11 @@ static bool has_any(const fl_call *call, const char *const *names)
 	while (*names && !fl_call_has(call, *names))
 		names++;
 	return *names;
+}
+
+static bool asks_to_run(const fl_call *call)
+{
+	return has_any(call, FL_ARGV("step", "continue", "again", "isolate", "source"));
 }
 
 /* The stage that --stage names, else `otherwise`. */
@@ -126,7 +132,7 @@ static fl_error *search(fl_call *call, fl_stages *stages, bool is_new)
 		FL_AUTO_FREE char *path = fl_path_absolute(fl_call_value(call, "record"));
 		return fl_driver_record(driver, path);
 	}
-	if (is_new || has_any(call, FL_ARGV("step", "continue", "isolate", "source")))
+	if (is_new || asks_to_run(call))
 		FL_TRY(fl_driver_prepare(driver));
 	FL_TRY(judge_by_hand(call, stages));
 	FL_TRY(probe(call, driver, stages, is_new));
@@ -194,9 +200,9 @@ static fl_error *print_details(fl_call *call, const fl_stages *stages)
 
 static fl_error *open_search(fl_stages **out, fl_call *call, bool *is_new)
 {
-	bool goes_on = !fl_checkpoints_names_pipeline(call) &&
-	               has_any(call, FL_ARGV("step", "continue", "mark", "undo", "again", "isolate", "rows", "source"));
-	FL_TRY(goes_on ? fl_checkpoints_resume(out, call) : fl_checkpoints_start(out, call));
+	bool goes_on =
+		!fl_checkpoints_names_pipeline(call) && (asks_to_run(call) || has_any(call, FL_ARGV("mark", "undo", "rows")));
+	FL_TRY(goes_on ? fl_checkpoints_resume(out, call, asks_to_run(call)) : fl_checkpoints_start(out, call));
 	*is_new = !goes_on || fl_call_has(call, "again");
 	(*out)->bisect |= fl_call_has(call, "bisect");
 	FL_AUTO_FREE char *commands = fl_stages_commands(*out);

@@ -92,7 +92,7 @@ fl_error *fl_checkpoints_start(fl_stages **out, const fl_call *call)
 	FL_AUTO_FREE char *file = NULL;
 	FL_TRY(fl_call_has(call, "compare") ? add_compared_files(&pipeline, call) : find_file(&file, call));
 	if (file)
-		FL_TRY(fl_ini_read(&pipeline, file));
+		FL_TRY(fl_pipeline_read(&pipeline, file));
 	add_flags(&pipeline, call, file);
 	FL_AUTO_FREE char *parent = file ? fl_path_parent(file) : NULL;
 	FL_AUTO_FREE char *folder = fl_path_absolute(parent ? parent : ".");
@@ -106,7 +106,7 @@ static fl_error *start_again(fl_stages **out, const fl_stages *last)
 	const char *file = last->pipeline.entries.count ? last->pipeline.entries.items[0].file : NULL;
 	FL_AUTO_FREE char *path = file ? fl_path_join(last->folder, fl_path_name(file)) : NULL;
 	if (path)
-		FL_TRY(fl_ini_read(&pipeline, path));
+		FL_TRY(fl_pipeline_read(&pipeline, path));
 	FL_EACH (entry, last->pipeline.entries) {
 		if (!entry->file)
 			fl_pipeline_set(&pipeline, entry->key, entry->value);
@@ -120,7 +120,7 @@ static fl_error *start_again(fl_stages **out, const fl_stages *last)
 	return NULL;
 }
 
-fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call)
+fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run)
 {
 	fl_call_continue_case(call, FL_KIND_BIT(FL_STAGES));
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_STAGES);
@@ -128,7 +128,14 @@ fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call)
 	if (!last)
 		return fl_error_new(FL_EUSAGE, "the case has no checkpoints to go on with; name the pipeline too, as in "
 		                               "`faultline checkpoints " DEFAULT_FILE " --step`");
-	if (last->recorded || fl_call_has(call, "again"))
+	if (may_run && !fl_call_has(call, "saved-command") && fl_stages_are_foreign(last, call->project)) {
+		FL_AUTO_FREE char *commands = fl_stages_commands(last);
+		return fl_error_new(
+			FL_EUSAGE,
+			"this would run commands from a case that was saved elsewhere; if they are yours, add --saved-command: %s",
+			commands);
+	}
+	if (may_run && (last->recorded || fl_call_has(call, "again")))
 		return start_again(out, last);
 	*out = fl_stages_copy(last);
 	(*out)->running = FL_NONE;

@@ -107,6 +107,14 @@ def test_stepping_marking_and_undoing_run_each_stage_once(broken):
     assert (broken.folder / "runs").read_text().split() == ["load", "clean", "tax", "total"]
 
 
+def test_a_case_from_elsewhere_shows_its_commands_before_it_runs_them(broken, tmp_path_factory):
+    broken.run("checkpoints", *EXPECT, "--step")
+    copy = shutil.copytree(broken.folder, tmp_path_factory.mktemp("elsewhere") / "copy")
+    assert "--saved-command: sh stage.sh {stage}" in broken.error("checkpoints", "--step", cwd=copy)
+    assert (broken.folder / "runs").read_text() == "load\n"
+    assert broken.json("checkpoints", "--step", "--saved-command", cwd=copy, status=1)["summary"] == LOST
+
+
 def test_bisection_says_what_it_assumes(broken):
     done = broken.run("checkpoints", *EXPECT, "--bisect", status=1)
     assert "assumes monotony" in done.stdout and done.stdout.endswith(LOST + "\n")
@@ -188,6 +196,11 @@ def test_stages_joined_by_named_files_and_files_left_behind(faultline):
     faultline.write({"job/pipeline.ini": pipeline % "refunded"})
     assert faultline.json("checkpoints", "job", "--expect", "good.json", status=1)["summary"] == LOST
 
+    faultline.write({"job/pipeline.ini": pipeline % "refunded" + "[stage copy]\nrun = cp {input} {output}\n"})
+    flags = ["job", "--intended", "job/orders.csv", "--isolate"]
+    assert faultline.json("checkpoints", *flags, status=1)["table"][2]["isolated"]["verdict"] == "match"
+    assert "refunded" not in (faultline.folder / "job" / "copy out.csv").read_text()
+
     shutil.rmtree(faultline.folder / ".faultline")
     left = ["--stages", "load,clean", "--output", "job/{stage} out.csv", "--input", "job/orders.csv"]
     assert faultline.json("checkpoints", *left, "--expect", "good.json", status=1)["summary"] == LOST
@@ -248,6 +261,14 @@ def test_a_relation_needs_no_good_run(unrecorded, relation, fault, sentence):
     assert unrecorded.json("checkpoints", status=1)["summary"] == "clean " + sentence
 
 
+def test_a_section_with_no_key_is_a_stage(unrecorded):
+    pipeline = "[pipeline]\ninput = orders.csv\nrun = sh stage.sh {stage}\n[stage load]\n[stage clean]\nrows = 40\n"
+    unrecorded.write({"pipeline.ini": pipeline + "[stage total]\n", "load.fault": "head -n 3"})
+    answer = unrecorded.json("checkpoints", status=1)
+    assert verdicts(answer) == ["unprobed", "mismatch", "quarantined"]
+    assert "Nothing is stated for the boundaries from load on" in answer["remarks"][0]
+
+
 def test_names_stay_text_in_commands_and_on_the_terminal(faultline):
     name = "a'; touch x; $(touch y) \""
     faultline.write({"in.csv": "id,v\n1,\x1b]2;t\x07\n2,b\n", "want": "id,v\n1,a\n2,b\n"})
@@ -264,7 +285,7 @@ def test_names_stay_text_in_commands_and_on_the_terminal(faultline):
         ("pipeline.ini", "[pipeline]\nrun = cat\nimput = x\n", "3: [pipeline] has no setting 'imput'"),
         ("pipeline.ini", "[stage a]\nrun = cat\nrange = 5\n", "3: range is '5'; it must be a column and"),
         ("pipeline.ini", "[pipeline]\nstages = a\ntrials = 2\n", "3: trials is '2'; it must be a number from 3"),
-        ("pipeline.ini", "[clean]\nrun = cat\n", "2: 'run' must stand under [pipeline] or [stage NAME]"),
+        ("pipeline.ini", "[clean]\nrun = cat\n", "1: a section is [pipeline] or [stage NAME], not [clean]"),
         ("pipeline.ini", "[pipeline]\nstages = a\ninput = gone\n", "3: gone does not exist"),
         ("e.json", '{\n"a": {"rows": 1,}\n}', "2: this is not valid JSON"),
         ("e.json", '{"a": {\n"rows": 1,\n"row": 2}}', '3: a stage has no "row"'),

@@ -27,7 +27,7 @@ def test_the_table_fills_as_stages_run_and_passes_after_a_fix(faultline, termina
     (faultline.folder / "hold").unlink()
     terminal.shows("mismatch, the first", "quarantined", "pick lost 2 of 4 rows, all with kind = b", "- 3   b").idle()
     (faultline.folder / "pick.fault").unlink()
-    terminal.press("a").shows("All 3 boundaries match").quit()
+    terminal.press("A").shows("All 3 boundaries match").quit()
 
 
 def test_stepping_judging_by_hand_and_isolating(faultline, terminal):

@@ -5,7 +5,8 @@
 /* The widest that a stage's name, or a summary, makes its column. */
 #define NAME_WIDTH_LIMIT 24
 #define SUMMARY_WIDTH_LIMIT 44
-#define VERDICT_WIDTH 30
+#define VERDICT_WIDTH 34
+#define NARROW_VERDICT_WIDTH 21
 #define SOURCE_ROW_BIT ((uint64_t)1 << 32)
 
 struct state {
@@ -125,7 +126,7 @@ static bool is_narrow(const struct view *view)
 static void add_cells(const struct view *view, ui_line *out, enum role role, const char *const cells[3])
 {
 	const struct state *state = view->state;
-	int verdict_width = is_narrow(view) ? (int)strlen("x quarantined") : VERDICT_WIDTH;
+	int verdict_width = is_narrow(view) ? NARROW_VERDICT_WIDTH : VERDICT_WIDTH;
 	int room = (view->width - state->name_width - verdict_width - 6) / 2;
 	int widths[] = {state->name_width, FL_MIN(state->summary_width, room), FL_MIN(state->summary_width, room)};
 	for (size_t i = 0; i < (room < 8 ? 1 : FL_COUNT(widths)); i++) {
@@ -165,7 +166,7 @@ static void format_stage(const struct view *view, size_t stage, ui_line *out)
 		fl_buf_puts(&words, "recorded");
 	else
 		fl_stages_add_verdict(stages, stage, &words);
-	if (is_narrow(view))
+	if (is_narrow(view) && words.size + 2 > NARROW_VERDICT_WIDTH)
 		fl_buf_resize(&words, strcspn(words.data, ","));
 	line_printf(out, looks[verdict].role, "%s %s",
 	            glyph(stage == stages->running ? GLYPH_ELLIPSIS : looks[verdict].glyph), words.data);
@@ -260,10 +261,15 @@ static const char *stage_at_cursor(const struct view *view)
 static void run_stages(struct view *view, const char *const *words)
 {
 	FL_AUTO_FREE char *commands = fl_stages_commands(stages_of(view));
-	if (*commands && fl_evidence_restored(view_evidence(view, FL_STAGES)))
-		ui_run_confirmed(view, commands, words);
-	else
+	bool is_restored = *commands && fl_evidence_restored(view_evidence(view, FL_STAGES));
+	if (!is_restored && !fl_stages_are_foreign(stages_of(view), view_project(view))) {
 		ui_run(view, words);
+		return;
+	}
+	FL_SCOPED(fl_strings) agreed = {0};
+	fl_strings_extend(&agreed, words);
+	fl_strings_add(&agreed, "--saved-command");
+	ui_run_confirmed(view, commands, fl_strings_argv(&agreed));
 }
 
 static bool has_stages(const struct view *view)
@@ -316,10 +322,9 @@ static void isolate(struct view *view)
 	run_stages(view, FL_ARGV("checkpoints", "--isolate"));
 }
 
-/* These put the evidence anew, after which it no longer counts as restored, so they ask too. */
 static void mark(struct view *view, const char *verdict)
 {
-	run_stages(view, FL_ARGV("checkpoints", "--mark", verdict, "--stage", stage_at_cursor(view)));
+	ui_run(view, FL_ARGV("checkpoints", "--mark", verdict, "--stage", stage_at_cursor(view)));
 }
 
 static void mark_good(struct view *view)
@@ -334,7 +339,7 @@ static void mark_bad(struct view *view)
 
 static void undo(struct view *view)
 {
-	run_stages(view, FL_ARGV("checkpoints", "--undo"));
+	ui_run(view, FL_ARGV("checkpoints", "--undo"));
 }
 
 static void show_source(struct view *view)
@@ -381,7 +386,7 @@ static const struct view_action actions[] = {
 	{"continue", "c", "continue", "make all remaining probes", finish, has_next, 0},
 	{"stage-source", "S", "source", "the lines that the stage ran", show_source, has_stages, 0},
 	{"isolate", "i", "isolate", "give later stages known-good input", isolate, has_later_stages, 0},
-	{"again", "a", "again", "run the pipeline again, after a fix", again, has_rows, 0},
+	{"again", "A", "again", "run the pipeline again, after a fix", again, has_rows, 0},
 	{"good", "g", "good", "this boundary is as intended", mark_good, has_stages, ACTION_VERDICT},
 	{"bad", "b", "bad", "this boundary is wrong", mark_bad, has_stages, ACTION_VERDICT},
 	{"undo", "u", "undo", "take back the last probe or verdict", undo, has_steps, ACTION_VERDICT},

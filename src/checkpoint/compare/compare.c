@@ -116,11 +116,16 @@ static fl_error *name_columns(comparison *c)
 	return fl_table_open(&table, c->task, boundary);
 }
 
-/* Programs write CRLF too, but what has no name of its own came straight from one. */
+/* A boundary with no name of its own came straight from a command, and no person has touched it. */
+static bool is_saved_table(const struct boundary *side)
+{
+	return claimed_format(&(compare_rules){0}, side->path) == FORMAT_CSV;
+}
+
+/* Programs write CRLF too. */
 static bool may_be_from_a_spreadsheet(const struct boundary *side, const struct boundary *other)
 {
-	return side->dialect.windows && side->dialect.local_dates && !other->dialect.local_dates &&
-	       claimed_format(&(compare_rules){0}, side->path) == FORMAT_CSV;
+	return side->dialect.windows && side->dialect.local_dates && !other->dialect.local_dates && is_saved_table(side);
 }
 
 /* Another date format is a fault in a program's output, but not in a file that shows signs of a spreadsheet. */
@@ -133,6 +138,7 @@ static void allow_for_resaving(comparison *c)
 		return;
 	c->resaved = a->windows != b->windows || a->separator != b->separator || a->decimal_comma != b->decimal_comma ||
 	             may_be_from_a_spreadsheet(intended, observed) || may_be_from_a_spreadsheet(observed, intended);
+	observed->any_case = c->resaved || is_saved_table(observed);
 	if (!c->resaved || (a->local_dates == b->local_dates && a->separator == b->separator))
 		return;
 	intended->read_dates = a->local_dates != DATES_AS_WRITTEN;
@@ -254,10 +260,19 @@ static fl_error *compare_surroundings_into(comparison *to, const comparison *fro
 	return compare_sides(to);
 }
 
+/* A title above one saved table is a person's; above a command's output it is a stray print. */
+static bool surroundings_count(const comparison *c)
+{
+	const struct profile *intended = &c->sides[INTENDED], *observed = &c->sides[OBSERVED];
+	if (!observed->has_surroundings || c->resaved || c->schema.blank_is_absent)
+		return false;
+	return intended->has_surroundings ||
+	       (observed->boundary.dialect.format == FORMAT_CSV && !is_saved_table(&observed->boundary));
+}
+
 static fl_error *compare_surroundings(comparison *c)
 {
-	if (!c->sides[INTENDED].has_surroundings || !c->sides[OBSERVED].has_surroundings || c->resaved ||
-	    c->schema.blank_is_absent)
+	if (!surroundings_count(c))
 		return NULL;
 	FL_SCOPED(comparison) around = {.task = c->task, .rules = c->rules};
 	FL_TRY(compare_surroundings_into(&around, c));

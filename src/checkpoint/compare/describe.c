@@ -137,6 +137,8 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 	size_t added = c->unmatched[OBSERVED];
 	if (added && has_total)
 		add_rows_phrase(&phrases, c, "added", added, &has_total);
+	else if (added && !c->sides[INTENDED].rows)
+		fl_strings_take(&phrases, fl_format("added %s %s%s", FL_GROUPED((int64_t)added), noun, fl_plural(added)));
 	else if (added)
 		fl_strings_take(&phrases, fl_format("added %s %s%s to %s", FL_GROUPED((int64_t)added), noun, fl_plural(added),
 		                                    FL_GROUPED((int64_t)c->sides[INTENDED].rows)));
@@ -144,6 +146,8 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		fl_strings_take(&phrases,
 		                fl_format("changed the order, from %s %s on", noun, FL_GROUPED((int64_t)c->first_moved + 1)));
 	add_list(text, &phrases, phrases.count);
+	if (c->sides[INTENDED].boundary.surroundings && fl_str_equal(noun, "line"))
+		fl_buf_puts(text, " above its header");
 }
 
 static size_t affected_total(const comparison *c, size_t measure)
@@ -305,6 +309,9 @@ static void note_assumptions(const comparison *c)
 		if (side->ragged_line)
 			fl_task_note(c->task, "%s:%zu: this row has more or fewer fields than the header.", side->boundary.name,
 			             side->ragged_line);
+		if (side->boundary.dialect.preamble > c->sides[!i].boundary.dialect.preamble && !side->boundary.surroundings)
+			fl_task_note(c->task, "%s: what stands above line %zu is taken for a title.", side->boundary.name,
+			             side->boundary.dialect.preamble + 1);
 		if (side->boundary.read_dates)
 			fl_task_note(c->task, "%s looks saved by a spreadsheet; its dates are read %s first.", side->boundary.name,
 			             side->boundary.dialect.local_dates == DATES_DAY_FIRST ? "day" : "month");

@@ -60,12 +60,11 @@ static bool has_column(const fl_table *table, size_t number)
 	return false;
 }
 
-/* A CSV header may change its case when it is saved again; JSON's members do not. */
 static size_t share_column(fl_table *table, fl_span name)
 {
 	struct schema *schema = table->boundary->schema;
 	pthread_mutex_lock(&schema->lock);
-	size_t number = table->boundary->dialect.format == FORMAT_CSV ? fl_schema_find(schema, name) : FL_NONE;
+	size_t number = table->boundary->any_case ? fl_schema_find(schema, name) : FL_NONE;
 	if (number == FL_NONE || has_column(table, number))
 		number = fl_names_add(&schema->columns, name);
 	pthread_mutex_unlock(&schema->lock);

@@ -51,6 +51,7 @@ struct boundary {
 	const char *name; /* for messages */
 	struct schema *schema;
 	struct dialect dialect;
+	bool any_case;     /* its header may spell the other side's names in another case */
 	bool read_dates;   /* rewrite local dates as ISO dates */
 	bool surroundings; /* read what is around the rows: a CSV's title, the other members of a JSON document */
 };

@@ -114,6 +114,8 @@ static void rows_are_lost_added_repeated_and_changed(void **state FL_UNUSED)
 	expect(table, "id,kind,amount\n1,a,1\n2,b,-2\n3,b,-3\n4,c,4\n",
 	       "changed amount in 2 of 4 rows, all with kind = b; the total of amount is 10.00 too low");
 	expect(table, "id,kind,amount\n", "lost all 4 rows, worth 10.00");
+	expect("a,b,c\n1,2,3\n", "starting\na,b,c\n1,2,3\n", "added 1 line above its header");
+	expect("a,b\n1,2\n", "a,B\n1,2\n", "lost the column b and added the column B");
 	expect(table, "", "lost all 4 rows, worth 10.00");
 	expect(table, "id,amount\n1,1\n2,2\n3,3\n4,4\n", "lost the column kind");
 	expect("site,kind\nx,a\nx,a\ny,b\ny,a\ny,b\n", "site,kind\nx,a\nx,a\ny,b\ny,a\ny,b\ny,b\ny,b\n",
