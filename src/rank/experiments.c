@@ -16,6 +16,7 @@ struct session {
 	size_t failing, tried; /* tests; mutants are tried on none until the server is ready */
 	const char *results;   /* the path of its records */
 	size_t read;           /* bytes of them */
+	double next_showing;
 };
 
 /* Makes the server's plan from the ranking as it stands. */
@@ -73,8 +74,12 @@ static void read_results(void *user, FL_UNUSED fl_span bytes, FL_UNUSED bool is_
 	}
 	fl_task_progress(session->task, "Experimenting on the top lines", session->experiments->mutated.count,
 	                 json_array_size(json_object_get(session->document, "targets")));
-	if (session->read > before && session->plan->watch)
+	double now = fl_clock();
+	if (session->read > before && session->plan->watch && now >= session->next_showing) {
 		session->plan->watch(session->plan->user, session->experiments);
+		/* In a large project, showing the results must not take the time that experiments need. */
+		session->next_showing = fl_clock() + 3 * (fl_clock() - now);
+	}
 }
 
 static fl_error *write_plan(struct session *session, const char *scratch, const char *const *roots, fl_strings *env)
@@ -172,9 +177,12 @@ fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *pr
 	/* What git ignores can be large, so it is copied only if the tests need it: a generated module, say. */
 	if (!error && !session.tried)
 		error = run_server(&session, true, &outcome);
-	if (!error && !session.tried)
+	if (error && error->code != FL_ECANCELLED) {
+		experiments->obstacle = fl_arena_format(&experiments->arena, "No experiment was made: %s.", error->message);
+		fl_error_free(FL_TAKE(error));
+	} else if (!error && !session.tried) {
 		experiments->obstacle = explain_silence(&experiments->arena, &outcome);
-	if (!error || error->code == FL_ECANCELLED)
-		*out = FL_TAKE(experiments);
+	}
+	*out = FL_TAKE(experiments);
 	return error;
 }

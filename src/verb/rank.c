@@ -154,18 +154,14 @@ static void preview(void *user, const fl_experiments *experiments)
 }
 
 /* Only the files of the best suspects are blamed, best first, and only once a ranking is on the screen. */
-static fl_error *blame_best_files(inquiry *work, const fl_experiments *experiments)
+static void blame_best_files(inquiry *work, const fl_ranking *ranking)
 {
-	FL_AUTO(fl_ranking) *first = NULL;
-	FL_TRY(rank(work, experiments, &first));
-	FL_SCOPED(fl_rank_view) view = fl_ranking_view(first, FL_FUSED, FL_GROUP_LINE);
+	FL_SCOPED(fl_rank_view) view = fl_ranking_view(ranking, FL_FUSED, FL_GROUP_LINE);
 	FL_SCOPED(fl_strings) files = {0};
 	for (size_t row = 0; row < FL_MIN(view.rows.count, BLAMED_ROWS); row++)
 		if (!fl_strings_has(&files, view.rows.items[row].suspect->file))
 			fl_strings_add(&files, view.rows.items[row].suspect->file);
-	fl_case_preview(work->call->c, FL_RANKING, FL_TAKE(first));
 	fl_changes_blame(&work->changes, work->call->task, work->call->project, fl_strings_argv(&files));
-	return NULL;
 }
 
 static fl_error *experiment(inquiry *work, fl_experiments **out)
@@ -204,18 +200,23 @@ static fl_error *put_ranking(inquiry *work, const fl_ranking *earlier)
 {
 	fl_call *call = work->call;
 	const fl_experiments *kept = experiments_that_hold(work, earlier);
-	FL_TRY(blame_best_files(work, kept));
+	FL_AUTO(fl_ranking) *ranking = NULL;
+	FL_TRY(rank(work, kept, &ranking));
+	preview(work, kept);
+	blame_best_files(work, ranking);
 	bool has_failure = !work->run || work->run->spectrum->failed;
 	FL_AUTO(fl_experiments) *found = NULL;
 	FL_AUTO(fl_error) *stopped = fl_call_has(call, "deep") && has_failure ? experiment(work, &found) : NULL;
 
-	fl_ranking *ranking = NULL;
-	FL_TRY(rank(work, found ? found : kept, &ranking));
+	if (found || work->changes.origins.count) {
+		fl_ranking_free(FL_TAKE(ranking));
+		FL_TRY(rank(work, found ? found : kept, &ranking));
+	}
 	call->status = has_failure && ranking->suspects.count ? 0 : 1;
 	if (work->run && fl_call_has(call, "exit-status"))
 		call->status = work->run->status;
 	offer_more(work, ranking);
-	fl_case_put(call->c, call->task, FL_RANKING, ranking);
+	fl_case_put(call->c, call->task, FL_RANKING, FL_TAKE(ranking));
 	return FL_TAKE(stopped);
 }
 

@@ -71,6 +71,35 @@ static double children_cpu_seconds(void)
 	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
+static bool any_file_edited(fl_project *project, const fl_test_run *run)
+{
+	FL_EACH (file, *fl_project_files(project))
+		if (fl_edited_since(project, *file, run))
+			return true;
+	return false;
+}
+
+/* Says how reruns went. A test that failed in the `earlier` run of the same files, and passes now, is flaky too. */
+static void review_reruns(fl_project *project, fl_spectrum *spectrum, const fl_test_run *earlier)
+{
+	bool comparable = earlier && !any_file_edited(project, earlier);
+	bool any_flaky = false;
+	FL_EACH (test, spectrum->tests) {
+		size_t number = earlier ? fl_names_find(&earlier->spectrum->test_ids, fl_span_of(test->id)) : FL_NONE;
+		if (number != FL_NONE && earlier->spectrum->tests.items[number].verdict == FL_TEST_FAILED &&
+		    test->verdict == FL_TEST_PASSED) {
+			test->flaky |= comparable;
+			fl_strings_take(&spectrum->notes,
+			                fl_format("%s failed before and passes now: %s.", test->id,
+			                          comparable ? "it is flaky" : "it is flaky, or an edit fixed it"));
+			any_flaky = true;
+		}
+		any_flaky |= test->flaky;
+	}
+	if (!any_flaky && spectrum->failed)
+		fl_strings_add(&spectrum->notes, "No failing test passed when it was rerun.");
+}
+
 static fl_error *run_tests(fl_call *call, fl_test_run *run)
 {
 	struct fl_collect_options options;
@@ -101,6 +130,8 @@ static fl_error *run_tests(fl_call *call, fl_test_run *run)
 	}
 	run->spectrum = FL_TAKE(collection.spectrum);
 	run->status = collection.outcome.status;
+	if (!error && options.reruns)
+		review_reruns(call->project, run->spectrum, fl_evidence_data(evidence));
 	fl_strings_extend(&run->command, options.argv);
 	const char *below = fl_path_below(fl_project_root(call->project), here);
 	run->folder = fl_strdup(below ? below : here);

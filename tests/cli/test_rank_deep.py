@@ -100,3 +100,34 @@ def test_a_failure_that_needs_another_test_is_not_experimented_on(faultline):
     answer = faultline.json("rank", *DEEP, *PYTEST)
     assert "no failing test failed again on its own" in answer["notes"][-1]
     assert answer["suspects"]
+
+
+def test_an_odd_value_points_at_a_missing_case(faultline):
+    source = """\
+def render(values):
+    parts = []
+    for value in values:
+        parts.append(show(value))
+    return ",".join(parts)
+
+
+def show(value):
+    return str(value)
+
+
+def count(values):
+    return len(values)
+"""
+    tests = """\
+from out import count, render
+def test_numbers(): assert render([1, 2]) == "1,2"
+def test_words(): assert render(["a", "b"]) == "a,b"
+def test_gap():
+    assert count([1, None]) == 2
+    assert render([1, None]) == "1,null"
+"""
+    faultline.write({"out.py": source, "tests/__init__.py": "", "tests/test_out.py": tests})
+    suspects = {suspect["line"]: suspect for suspect in faultline.json("rank", *DEEP, *PYTEST)["suspects"]}
+    assert sorted([*suspects][:2]) == [4, 9]
+    assert "`value` is None in the failing test and in none of 2 passing ones watched here" in suspects[9]["reasons"]
+    assert "the failing test ran it only before an assertion that held" in suspects[13]["reasons"]

@@ -157,3 +157,15 @@ def test_bad_usage_gets_one_message(faultline, arguments, message):
 
 def test_exit_status_is_the_commands_even_when_no_test_ran(shop):
     shop.run("rank", "--exit-status", "--", *PYTEST, "--no-such-flag", status=4)
+
+
+def test_rerun_uses_the_case_and_notices_a_failure_that_has_gone(shop, tmp_path_factory):
+    marker = tmp_path_factory.mktemp("outside") / "ran"
+    once = (
+        f"def test_once():\n    import os\n    os.path.exists({str(marker)!r}) or os.mkdir({str(marker)!r}) or 1 / 0\n"
+    )
+    shop.write({"test_once.py": once})
+    assert "Add --rerun" in shop.run("rank", "--", *PYTEST).stdout
+    answer = shop.json("rank", "--rerun=1", "--saved-command")
+    assert answer["failed"] == 1
+    assert "test_once.py::test_once failed before and passes now: it is flaky." in answer["notes"]

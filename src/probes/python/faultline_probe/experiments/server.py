@@ -41,7 +41,8 @@ def serve(tests: Tests) -> NoReturn:
     serving = True
     del os.environ["FAULTLINE_EXPERIMENTS"]
     sys.settrace(None)
-    if any(test in tests for test in PLAN["failing"]):
+    # A command such as tox runs the same tests in several processes: one is enough.
+    if any(test in tests for test in PLAN["failing"]) and not os.path.exists(PLAN["results"]):
         Server(tests).run()
     os._exit(0)
 
