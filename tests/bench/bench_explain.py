@@ -92,15 +92,19 @@ def prove_unchanged(suite: Suite, folder: Path) -> None:
         (folder / name).mkdir(exist_ok=True)
         (folder / name / "input").write_text(name)
     once = ["sh", "-c", 'read kind; [ "$kind" = passing ] || [ -e results.xml ] || "$@"', "sh", *command]
+    line = (folder / suite.file).read_text().partition(suite.wrong)[0].count("\n") + 1
     probes = {
-        "features": ["diagnose", "--root", ".", "--failing", "failing", "--passing", "passing", "--", *once],
-        "slicing": ["slice", "--root", ".", "--at", f"{suite.file}:1", "--", *command],
+        "diagnose": ["--top", "0", "--failing", "failing", "--passing", "passing", "--", *once],
+        "slice": ["--at", f"{suite.file}:{line}", "--", *command],
     }
-    for probe, arguments in probes.items():
-        run_once([FAULTLINE, *arguments], folder, ok=(0, 1))
-        probed = verdicts(results)
+    for verb, arguments in probes.items():
+        done = subprocess.run([FAULTLINE, verb, "--json", "--root", ".", *arguments], cwd=folder, capture_output=True)
+        answer, probed = json.loads(done.stdout), verdicts(results)
+        seen = f"{answer['executed']} lines" if verb == "slice" else f"{len(answer['features'])} features"
         changed = sorted(test for test in plain.keys() | probed.keys() if plain.get(test) != probed.get(test))
-        print(f"  all code under the {probe} probe: {len(changed)} of {len(plain)} verdicts differ", *changed[:5])
+        print(f"  all code under {verb} ({seen}): {len(changed)} of {len(plain)} verdicts differ", *changed[:5])
+        for note in filter(lambda note: "not observed" in note, answer["notes"]):
+            print("  " + note)
 
 
 def entropy(failing: int, passing: int) -> float:
@@ -158,7 +162,7 @@ def bench(suite: Suite) -> float:
     ours = measure([*diagnose, "--", *command], folder, ok=(0, 1), runs=3 if FULL else 1, warm_up=False)
     report(f"{suite.name} {suite.version}, diagnose", ours.cpu_seconds, plain.cpu_seconds, "plain pytest", "s of CPU")
     tests = answer["passed"] + answer["failed"] + answer["changed"]
-    print(f"  {answer['changed']} of {tests} verdicts changed; peak {ours.peak_megabytes:.0f} MB; {answer['trust']}")
+    print(f"  {answer['changed']} of {tests} verdicts changed; {answer['trust']}")
     for line in [rule["text"] for rule in answer["diagnoses"][:1]] + answer["notes"]:
         print("  " + line)
     if answer["tree"]:

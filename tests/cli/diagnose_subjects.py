@@ -117,6 +117,15 @@ SUBJECTS = {
         "lambda width, margin: width + margin <= 12",
         "LIMIT == used",
     ),
+    "equal_tuples": Subject(
+        """
+        def run(start, end):
+            return 1 + abs(end[0] - start[0]) + abs(end[1] - start[1])
+        """,
+        "product(product(range(1, 3), range(4, 7)), repeat=2)",
+        "lambda a, b: (a != b) + abs(b[0] - a[0]) + abs(b[1] - a[1])",
+        "end == start",
+    ),
     "variable": Subject(
         """
         def run(start, end):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import re
+from enum import Enum
 from sys import exc_info
 from typing import Any
 
@@ -37,6 +38,13 @@ def reset() -> None:
 def _family(value: Any) -> int:
     """Values of one family can be ordered; 0 for those that cannot."""
     return _FAMILIES.get(id(type(value))) or (id(type(value)) if values.is_library_value(value) else 0)
+
+
+def _likeness(value: Any) -> tuple[int, object] | None:
+    """A type's id and a stand-in that is safe to compare, for a member of an enumeration or a short, plain tuple."""
+    if type(value) is tuple:
+        return (id(tuple), value) if len(value) <= 8 and values.SCALARS.issuperset(map(id, map(type, value))) else None
+    return (id(type(value)), id(value)) if issubclass(type(value), Enum) else None
 
 
 def _order(left: Any, right: Any) -> int:
@@ -117,12 +125,23 @@ class Frame:
     def _pair(self, site: sites.Site, value: Any) -> None:
         family = _family(value)
         if not family:
+            self._pair_alike(site, value)
             return
         self.live[site.slot] = value
         key = site.key + sites.FIRST_PAIR
         for slot, other in self.live.copy().items():
             if slot != site.slot and (_FAMILIES.get(id(type(other))) or id(type(other))) == family:
                 facts[key + (slot << OUTCOME_BITS) | _order(value, other)] = None
+
+    def _pair_alike(self, site: sites.Site, value: Any) -> None:
+        """Values that have no order, and are only equal or not."""
+        likeness = self.live[site.slot] = _likeness(value)
+        if likeness is None:
+            return
+        key = site.key + sites.FIRST_PAIR
+        for slot, other in self.live.copy().items():
+            if slot != site.slot and type(other) is tuple and other[0] == likeness[0]:
+                facts[key + (slot << OUTCOME_BITS) | (EQUAL if other == likeness else UNEQUAL)] = None
 
     def define(self, index: int, value: Any) -> Any:
         self.origins[SITES[index].slot] = index

@@ -80,7 +80,7 @@ def is_compiled_by_decorator(function: Function) -> bool:
     """Numba, Triton and the like read a function's bytecode, and would not know the probes."""
     for decorator in function.decorator_list:
         target = decorator.func if isinstance(decorator, ast.Call) else decorator
-        word = getattr(target, "attr", None) or getattr(target, "id", "")
+        word = getattr(target, "attr", "") or getattr(target, "id", "")
         if word.endswith(("jit", "vectorize")):
             return True
     return False

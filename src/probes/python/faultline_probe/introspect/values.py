@@ -16,7 +16,8 @@ from types import GetSetDescriptorType, MemberDescriptorType
 from typing import Any
 
 # A test that patches len or id must not see the probes' calls.
-__builtins__ = PRISTINE_BUILTINS = dict(vars(builtins))
+PRISTINE_BUILTINS: Any = dict(vars(builtins))
+__builtins__ = PRISTINE_BUILTINS
 
 UNKNOWN: Any = object()
 SCALARS = frozenset(map(id, (int, float, complex, bool, str, bytes, type(None))))
@@ -29,9 +30,9 @@ _EXACT = {id(kind): kind for kind in CONTAINERS}
 _SIZED: tuple[Any, ...] = (*CONTAINERS, str, bytes)
 _BRACKETS = {id(list): "[]", id(tuple): "()", id(dict): "{}", id(set): "{}", id(frozenset): "{}", id(deque): "[]"}
 _LIBRARY_VALUES = {"Decimal": "_decimal", **dict.fromkeys(("date", "datetime", "time", "timedelta"), "_datetime")}
-_mro_of = type.__dict__["__mro__"].__get__
-_namespace_of = type.__dict__["__dict__"].__get__
-_name_of = type.__dict__["__name__"].__get__
+_mro_of = vars(type)["__mro__"].__get__
+_namespace_of = vars(type)["__dict__"].__get__
+_name_of = vars(type)["__name__"].__get__
 
 
 def container_type(value: object) -> Any:
@@ -102,7 +103,7 @@ def is_plain_key(key: object) -> bool:
 
 
 def _has_plain_keys(table: Any) -> bool:
-    """A look-up compares its key with any that has the same hash. A large dictionary is not searched to rule that out."""
+    """A look-up compares its key with any of the same hash. A large dictionary is not searched to rule that out."""
     keys = first_of(dict.keys(table), _SEARCHED_KEYS + 1)
     return len(keys) <= _SEARCHED_KEYS and (
         SCALARS.issuperset(map(id, map(type, keys))) or all(map(is_plain_key, keys))
@@ -161,8 +162,7 @@ def _container_text(value: Any, kind: Any, depth: int) -> str:
         shown = [preview(held, depth - 1) for held in first_of(kind.__iter__(value), count)]
     if kind.__len__(value) > len(shown):
         shown.append("...")
-    opening, closing = _BRACKETS[id(kind)]
-    return opening + ", ".join(shown) + closing
+    return ", ".join(shown).join(_BRACKETS[id(kind)])
 
 
 def is_library_value(value: Any) -> bool:

@@ -47,7 +47,8 @@ def _reach(root: int) -> tuple[set[int], bool]:
 
 def _inputs(number: int) -> list[int]:
     """The named nodes whose values it used. The program's come before the test's, and the newest first."""
-    found, seen, pending = [], set(), deque(GRAPH.nodes[number][1])
+    seen: set[int] = set()
+    found, pending = [], deque(GRAPH.nodes[number][1])
     while pending and len(seen) < _PLUMBING_LIMIT:
         candidate = pending.popleft()
         node = GRAPH.nodes.get(candidate)

@@ -7,6 +7,7 @@ works out what the result depends on and adds that to the enclosing Scope.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -63,6 +64,7 @@ class Plan:
 
 PLANS: list[Plan] = []
 running: dict[int, Context] = {}  # by the id of the interpreter's frame
+threads_results: deque[int] = deque(maxlen=1000)  # what was returned to no caller in other threads
 options = {"prompt_release": False}  # set once the program is seen to care when its objects die
 
 

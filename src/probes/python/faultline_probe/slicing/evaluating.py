@@ -42,6 +42,8 @@ class Evaluating(Context):
 
     def attribute(self, scope: Scope, name: str, value: Any) -> Any:
         owner = scope.operands[0]
+        if scope.entered and values.stored_attribute(owner.value, name) is value:  # a cached property
+            heap.attributes_of(owner.value).setdefault(name, self.node(scope.reads))
         self.close(scope, owner.reads + scope.reads + heap.read_attribute(owner.value, name))
         return value
 
@@ -49,13 +51,27 @@ class Evaluating(Context):
         container, key = scope.operands
         if container.size is not None and values.length_of(container.value) != container.size:  # as a defaultdict does
             writes.write_item(self, container, key, scope.reads, text, value)
-        stored = [] if scope.entered and container.size is None else heap.read_item(container.value, key.value)
+        if _is_plain_slice(container, key.value):
+            stored = writes.share(value, container.value, enumerate(range(container.size or 0)[key.value]))
+        else:
+            stored = [] if scope.entered and container.size is None else heap.read_item(container.value, key.value)
         self.close(scope, container.reads + key.reads + scope.reads + stored)
         return value
 
     def operation(self, scope: Scope, depth: int, value: Any) -> Any:
         """An operator. One that the program defines has shown which attributes it reads."""
         self.close(scope, scope.all_reads(min(depth, heap.NESTED) if scope.entered else depth))
+        return value
+
+    def addition(self, scope: Scope, value: Any) -> Any:
+        """Joined lists and tuples keep their elements' writers."""
+        if (type(value) is not list and type(value) is not tuple) or scope.entered:
+            return self.operation(scope, heap.ELEMENTS, value)
+        data, first = scope.all_reads(heap.NOTHING), 0
+        for part in scope.operands:
+            data += writes.share(value, part.value, enumerate(range(part.size or 0), first))
+            first += part.size or 0
+        self.close(scope, data)
         return value
 
     def membership(self, scope: Scope, value: Any) -> Any:
@@ -106,3 +122,9 @@ class Evaluating(Context):
         for name in names:
             self.read(name, None)
         return value
+
+
+def _is_plain_slice(container: Operand, key: Any) -> bool:
+    if type(key) is not slice or (type(container.value) is not list and type(container.value) is not tuple):
+        return False
+    return all(bound is None or type(bound) is int for bound in (key.start, key.stop, key.step))

@@ -49,7 +49,7 @@ def _is_literal(node: ast.AST | None) -> bool:
     if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
         return all(map(_is_literal, node.elts))
     if isinstance(node, ast.Dict):
-        return all(map(_is_literal, node.keys + node.values))
+        return all(map(_is_literal, [*node.keys, *node.values]))
     return isinstance(node, ast.Constant) or (isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.Constant))
 
 
@@ -138,6 +138,8 @@ class Expressions(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         node.left, node.right = self.operand(node.left), self.operand(node.right)
+        if isinstance(node.op, ast.Add):
+            return self._closed("addition", node)
         return self._closed("operation", node, heap.EVERYTHING if isinstance(node.op, ast.Mod) else heap.ELEMENTS)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from _thread import get_ident
 from itertools import islice
 from sys import _getframe, exc_info
 from types import FrameType
@@ -11,7 +12,7 @@ from typing import Any
 from ..introspect import values
 from . import heap
 from .binding import Binding, bind_by_identity, bind_directly
-from .context import PLANS, Context, Operand, Plan, Scope, context_above, running
+from .context import PLANS, Context, Operand, Plan, Scope, context_above, running, threads_results
 from .criterion import CRITERION
 from .evaluating import deferred
 from .graph import GRAPH, NO_NODE
@@ -22,6 +23,8 @@ __builtins__ = values.PRISTINE_BUILTINS
 raised: dict[int, int] = {}  # by the id of an exception, the newest node that it passed through
 # The last result and exception that left instrumented code altogether, and the exception that ended the main module.
 outermost = {"result": NO_NODE, "error": NO_NODE, "crash": NO_NODE}
+fixtures: dict[str, int] = {}  # each function's last such result, which pytest passes to parameters of its name
+_MAIN_THREAD = get_ident()
 _traceback_of = BaseException.__dict__["__traceback__"].__get__
 
 
@@ -75,7 +78,7 @@ class Frame(Looping):
         """Hands a result to the operation that is waiting for it."""
         caller = context_above(above)
         if caller is None:
-            outermost["result"] = node
+            self._hand_out(node, value)
         # An event loop runs a task from elsewhere than where it is awaited.
         if final and self.creator and self.creator is not caller and _is_awaiting(self.creator):
             self.creator.scope.reads.append(node)
@@ -89,6 +92,14 @@ class Frame(Looping):
             node = caller.node([node, *scope.operands[0].reads], f"{caller.plan.title} yields", value)
             above = _frame_of(caller, above)
             caller = context_above(above and above.f_back)
+
+    def _hand_out(self, node: int, value: Any) -> None:
+        """A result goes to a test runner or a pool of threads."""
+        outermost["result"] = node
+        if value is not None:  # as a fixture's generator gives when it is torn down
+            fixtures[self.plan.title.removesuffix("()")] = node
+        if get_ident() != _MAIN_THREAD:
+            threads_results.append(node)
 
     def yields(self, scope: Scope, value: Any) -> Any:
         self._deliver(_getframe(1).f_back, self.node(scope.reads, f"{self.plan.title} yields", value), value)
@@ -271,6 +282,11 @@ def enter(plan: int, outer: Context, *received: Any) -> Frame:
         scope.direct = scope.direct or binding is not None
         binding = binding or bind_by_identity(scope, frame.f_code, received)
         context.called, scope.entered = caller.call_node(), True
+    else:
+        binding = Binding(frame.f_code)
+        binding.parameters = {
+            at: [fixtures[name]] for at, name in enumerate(context.plan.parameters) if name in fixtures
+        }
     context.begin(frame)
     context.control = context.called
     GRAPH.executed.add(context.place.index)

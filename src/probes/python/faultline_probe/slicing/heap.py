@@ -1,4 +1,4 @@
-"""Remembers which node last wrote each attribute and element. Objects are known by identity, so aliases need no more."""
+"""Remembers which node last wrote each attribute and element. Objects go by identity, which covers aliases."""
 
 from __future__ import annotations
 

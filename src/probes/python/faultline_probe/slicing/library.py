@@ -17,7 +17,7 @@ from typing import Any
 from ..introspect import values
 from ..introspect.values import UNKNOWN, container_type
 from . import heap, writes
-from .context import Context, Operand, Scope
+from .context import Context, Operand, Scope, threads_results
 from .heap import ELEMENTS, EVERYTHING, NESTED, NOTHING, SHAPE
 
 __builtins__ = values.PRISTINE_BUILTINS
@@ -38,6 +38,7 @@ _VIEWS = {
 }
 _REORDER_ARGUMENT = frozenset(("shuffle", "heapify", "heapreplace", "heappushpop"))
 _CHANGE_RECEIVER = ("write", "read", "seek", "pop", "put", "get_nowait", "send", "add", "update", "rand", "choice")
+_COLLECT_FROM_THREADS = frozenset(("result", "map", "starmap", "apply"))
 _NO_KEY = Operand(-1, [], None)
 
 
@@ -75,6 +76,8 @@ class LibraryCall:
         known = self._attribute_call() if not any(self.keywords) else None
         if known is None and container_type(self.receiver.value):
             known = self._container_method()
+        if known is None:
+            known = self._copy()
         if known is None and issubclass(type(self.function.value), type):
             known = self._record_made()
         return self.function.reads + self.scope.reads + (self._unknown_call() if known is None else known)
@@ -102,6 +105,8 @@ class LibraryCall:
 
     def _container_method(self) -> list[int] | None:
         context, target, name = self.context, self.receiver, self.name
+        if name == "copy" and container_type(self.result) is container_type(target.value):
+            return writes.share(self.result, target.value)
         if name in _VIEWS:
             return heap.read(target.value, _VIEWS[name])
         if name == "clear":
@@ -163,6 +168,18 @@ class LibraryCall:
         writes.remove_item(context, target, key, self.text)
         return found
 
+    def _copy(self) -> list[int] | None:
+        """list(items), tuple(items), dict(table) and copy.copy(anything)."""
+        if self.keywords != ("",) or self.scope.entered:
+            return None
+        function, source = self.function.value, self.arguments[0]
+        copies = (
+            (heap.is_sequence(source.value) and (function is list or function is tuple))
+            or (container_type(source.value) is dict and function is dict)
+            or (self.name == "copy" and type(function) is FunctionType and function.__module__ == "copy")
+        )
+        return source.reads + writes.share(self.result, source.value) if copies else None
+
     def _record_made(self) -> list[int] | None:
         """A dataclass, named tuple, namespace or dict(a=...) whose fields are exactly its arguments."""
         made = self.result
@@ -203,6 +220,7 @@ class LibraryCall:
         given = self._argument_reads(depth)
         # A TestCase's assertions do not look at what its setUp stored, and no one looks at a discarded result.
         found = given + heap.read(receiver, NOTHING if self.is_statement or self.name.startswith("assert") else depth)
+        found += self._earlier_result()
         effect = given + self.scope.reads + self.context.guards
         if self.name == "__init__" and receiver is not UNKNOWN and not container_type(receiver):
             heap.attributes_of(receiver)[heap.INITIALISED] = self.context.node(effect)
@@ -214,6 +232,17 @@ class LibraryCall:
             if resized or advanced or (at == 0 and self.name in _REORDER_ARGUMENT):
                 writes.rewrite(self.context, argument, effect, f"after {self.name}()")
         return found
+
+    def _earlier_result(self) -> list[int]:
+        """What the project computed before, and a cache or a pool of threads hands over now."""
+        if self.name in _COLLECT_FROM_THREADS:
+            return list(threads_results)
+        if values.type_name(self.function.value) != "_lru_cache_wrapper":
+            return []
+        results = heap.record_of(self.function.value).cells
+        if self.scope.entered:
+            results[id(self.result)] = self.context.node(self.scope.reads)
+        return [results[id(self.result)]] if id(self.result) in results else []
 
     def _changes_receiver(self) -> bool:
         receiver = self.receiver.value

@@ -76,7 +76,7 @@ class Statements:
         return placed(ast.Expr(self._at(node)), node)
 
     def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        rewritten = []
+        rewritten: list[ast.stmt] = []
         for node in body:
             rewrite = getattr(self, "on_" + type(node).__name__, None)
             rewritten += rewrite(node) if rewrite else [self._start(node), node]

@@ -81,6 +81,23 @@ def extend(context: Context, target: Operand, source: Operand, data: list[int], 
     heap.record_of(target.value).cells.update(dict.fromkeys(range(first, size), node))
 
 
+def share(copy: Any, source: Any, positions: Iterable[tuple[int, int]] | None = None) -> list[int]:
+    """A shallow copy has its source's writers. `positions` pairs a sequence's new indexes with the old.
+
+    Returns what the copy as a whole depends on.
+    """
+    record = heap.records.get(id(source))
+    if record is None or copy is source:
+        return []
+    cells = (
+        record.cells if positions is None else {new: record.cells[old] for new, old in positions if old in record.cells}
+    )
+    heap.record_of(copy).cells.update(cells)
+    heap.record_of(copy).attributes.update(record.attributes if type(copy) is type(source) else {})
+    heap.record_of(copy).shape += record.shape
+    return list(record.whole)
+
+
 def merge(context: Context, target: Operand, source: Operand, name: str) -> None:
     """Copies a dictionary's entries into another."""
     reshape(context, target, source.reads + heap.read(source.value, heap.SHAPE))
