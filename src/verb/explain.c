@@ -4,7 +4,7 @@
 
 fl_error *fl_explain_command(fl_call *call, fl_strings *command)
 {
-	fl_call_continue_case(call, FL_ALL_KINDS & ~FL_KIND_BIT(FL_TIMELINE));
+	fl_call_continue_case(call, FL_ALL_KINDS);
 	fl_strings_extend(command, fl_strings_argv(&call->command));
 	if (command->count)
 		return NULL;

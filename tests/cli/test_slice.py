@@ -83,7 +83,7 @@ def test_an_exception_that_was_not_raised_leads_to_the_guard(faultline):
         {
             "age.py": "def check(age):\n    note = 1\n    if age < -1:\n        raise ValueError\n",
             "test_age.py": "import pytest, age\ndef test_it():\n"
- "    with pytest.raises(ValueError):\n        age.check(-1)\n",
+            "    with pytest.raises(ValueError):\n        age.check(-1)\n",
         }
     )
     assert lines_of(faultline.json("slice", "--test", "test_age.py::test_it", "--", *PYTEST), "age.py") == [1, 3]
@@ -162,7 +162,7 @@ def test_a_fixtures_value_is_followed_into_another_module(faultline):
             "pkg/rates.py": "BASE = 2\nOTHER = 3\n",
             "pkg/price.py": "from .rates import BASE, OTHER\ndef rate():\n    return BASE * 2\n",
             "conftest.py": "import pytest\nfrom pkg import price\n"
- "@pytest.fixture\ndef rate():\n    yield price.rate()\n",
+            "@pytest.fixture\ndef rate():\n    yield price.rate()\n",
             "test_price.py": "def test_rate(rate):\n    assert rate == 5\n",
         }
     )
