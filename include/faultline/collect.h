@@ -25,7 +25,8 @@ struct fl_collect_options {
 	unsigned reruns;        /* how often each failing test is run again, alone, to see whether it is flaky */
 	/*
 	 * For any other runner, two shell lines. The first prints a test's name a line. The second runs the test {test},
-	 * exits with 0 (passed), 77 (skipped) or else (failed), and writes coverage to the file or folder {coverage}.
+	 * exits with 0 (passed), 77 (skipped) or else (failed), and writes coverage to the file or folder {coverage};
+	 * without that placeholder, our own probes take it.
 	 */
 	const char *list_command;
 	const char *test_command;

@@ -121,7 +121,7 @@ static fl_error *describe_failure(native_reader *reader, const struct native_run
 	}
 	if (reader->failures_described++ < OUTPUTS_RECOVERED && run->argv.count && fl_path_exists(run->program) &&
 	    !fl_task_cancelled(reader->session->task))
-		FL_TRY(fl_native_run_again(reader, run, fl_strings_argv(&run->argv) + 1, &again, &unused));
+		FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&run->argv) + 1, &again, &unused));
 	*out = fl_format("%sThe program ended with status %d.\n",
 	                 again.status == run->status ? fl_buf_str(&again.output) : "", run->status);
 	return NULL;
@@ -180,6 +180,8 @@ static fl_error *gather(fl_session *session)
 	FL_EACH (run, runs)
 		if (run->test)
 			FL_TRY(fl_native_credit(&reader, run, fl_spectrum_test(session->found.spectrum, fl_span_of(run->test))));
+	if (session->options->test_command)
+		return NULL;
 	FL_TRY(fl_ctest_gather(&reader, &runs, &under_ctest));
 	return under_ctest ? NULL : record_runs(&reader, &runs);
 }

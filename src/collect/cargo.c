@@ -4,6 +4,7 @@
 #include "native.h"
 
 #define SOURCE_LIMIT ((size_t)64 << 20)
+#define DOCTESTS_RUN_ALONE 20
 
 static bool applies(fl_session *session)
 {
@@ -58,6 +59,20 @@ static fl_error *credit_doctest(native_reader *reader, const native_runs *runs, 
 	return NULL;
 }
 
+/* An example with its own `main`, or merged with others as in the 2024 edition, is known only when it runs alone. */
+static fl_error *run_doctest_alone(native_reader *reader, struct fl_test *test)
+{
+	fl_session *session = reader->session;
+	FL_SCOPED(fl_outcome) outcome = {0};
+	FL_SCOPED(native_runs) runs = {0};
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", test->rerun), .folder = session->root};
+
+	FL_TRY(fl_native_observe(session, command, NULL, &outcome, &runs));
+	FL_EACH (run, runs)
+		FL_TRY(fl_native_credit(reader, run, test));
+	return NULL;
+}
+
 static char *doctest_failure(fl_span output, const char *id)
 {
 	FL_AUTO_FREE char *title = fl_format("---- %s stdout ----\n", id);
@@ -88,6 +103,8 @@ static fl_error *gather_doctests(native_reader *reader, const native_runs *runs)
 		if (!test->rerun)
 			test->rerun = fl_session_rerun_line(session, session->folder, FL_ARGV("cargo", "test", "--doc", item));
 		FL_TRY(credit_doctest(reader, runs, match[2], match[4], test));
+		if (failed && test->lines.count == 0 && reader->failures_described++ < DOCTESTS_RUN_ALONE)
+			FL_TRY(run_doctest_alone(reader, test));
 	}
 	return NULL;
 }
@@ -120,7 +137,8 @@ static fl_error *gather(fl_session *session)
 		else if (!is_doctest(run))
 			FL_TRY(fl_native_split(&reader, run, &split));
 	}
-	FL_TRY(gather_doctests(&reader, &runs));
+	if (!session->options->test_command)
+		FL_TRY(gather_doctests(&reader, &runs));
 	mark_test_code(session);
 	return NULL;
 }

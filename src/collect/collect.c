@@ -4,7 +4,7 @@
 #include "session.h"
 
 #define RERUN_TEST_LIMIT 20
-#define LAST_LINES_SHOWN 12
+#define LAST_LINES_SHOWN ((size_t)20)
 
 static const struct runner *const runners[] = {
 	&fl_python_runner, &fl_node_runner, &fl_jvm_runner, &fl_go_runner, &fl_cargo_runner, &fl_c_runner,
@@ -29,11 +29,30 @@ static double seconds_since_1970(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static fl_error *take_command(fl_session *session)
+{
+	const struct fl_collect_options *options = session->options;
+
+	if (!options->list_command && !options->test_command) {
+		fl_strings_extend(&session->argv, options->argv);
+		if (session->argv.count == 0)
+			return fl_error_new(FL_EUSAGE, "no test command was given; put it after --, as in: faultline -- pytest");
+		return NULL;
+	}
+	if (!options->list_command || !options->test_command)
+		return fl_error_new(FL_EUSAGE, "give both a command that lists tests and one that runs a test");
+	if (!strstr(options->test_command, "{test}"))
+		return fl_error_new(FL_EUSAGE, "the command that runs a test must have {test} where the test's name goes");
+	/* The two never run like this, but the runners learn from it what they may start. */
+	fl_strings_extend(&session->argv, FL_ARGV("sh", "-c", options->list_command, options->test_command));
+	return NULL;
+}
+
 static fl_error *prepare(fl_session *session, runner_list *chosen)
 {
-	fl_strings_extend(&session->argv, session->options->argv);
-	if (session->argv.count == 0)
-		return fl_error_new(FL_EUSAGE, "no test command was given; put it after --, as in: faultline -- pytest");
+	FL_TRY(take_command(session));
+	if (session->options->test_command && strstr(session->options->test_command, "{coverage}"))
+		return NULL;
 	fl_session_read_command(session);
 	for (size_t i = 0; i < FL_COUNT(runners); i++) {
 		if (runners[i]->applies(session)) {
@@ -44,12 +63,12 @@ static fl_error *prepare(fl_session *session, runner_list *chosen)
 	return NULL;
 }
 
-/* Runs a command under the prepared probes, into `found`. After a cancel, that still holds what was seen. */
+/* Runs a command, or with none the user's two, into `found`. After a cancel, that still holds what was seen. */
 static fl_error *observe(fl_session *session, const runner_list *chosen, const struct fl_command *command,
                          fl_outcome *outcome)
 {
 	FL_TRY(fl_session_open_records(session));
-	FL_AUTO(fl_error) *error = fl_watch_run(session, command, outcome);
+	FL_AUTO(fl_error) *error = command ? fl_watch_run(session, command, outcome) : fl_custom_collect(session, outcome);
 	if (error && error->code != FL_ECANCELLED)
 		return FL_TAKE(error);
 	session->outcome = outcome;
@@ -97,26 +116,29 @@ static fl_error *rerun_failures(fl_session *session, const runner_list *chosen)
 	return NULL;
 }
 
-static fl_span last_lines(fl_span text)
+/* Without the frames of stack traces, which would crowd out the message. */
+static void add_last_lines(fl_buf *out, fl_span text)
 {
-	size_t start = (text = fl_span_trim(text)).size;
+	FL_AUTO_VEC FL_VEC(fl_span) lines = {0};
 
-	for (size_t lines = 0; start > 0 && text.size - start < 2000; start--)
-		if (text.data[start - 1] == '\n' && ++lines == LAST_LINES_SHOWN)
-			break;
-	return fl_span_from(text, start);
+	for (fl_span line; fl_span_next_line(&text, &line);)
+		if (fl_span_trim(line).size && !fl_span_starts(fl_span_trim(line), "at "))
+			FL_PUSH(lines, fl_span_head(line, 300));
+	for (size_t i = lines.count - FL_MIN(lines.count, LAST_LINES_SHOWN); i < lines.count; i++)
+		fl_buf_printf(out, "\n  %.*s", FL_SPAN_ARG(lines.items[i]));
 }
 
 static fl_error *no_tests_error(const fl_collection *collection)
 {
 	const fl_strings *notes = &collection->spectrum->notes;
-	fl_span last = last_lines(fl_buf_span(&collection->outcome.output));
+	FL_SCOPED(fl_buf) last = {0};
 
+	add_last_lines(&last, fl_buf_span(&collection->outcome.output));
 	return fl_error_new(FL_EINPUT,
 	                    "the command ended with status %d and ran no test that faultline could see. %s%sFor the "
-	                    "runners that it knows, and how to use any other, see: man faultline-runners%s%.*s",
+	                    "runners that it knows, and how to use any other, see: man faultline-runners%s%s",
 	                    collection->outcome.status, notes->count ? notes->items[0] : "", notes->count ? " " : "",
-	                    last.size ? "\nIts last words:\n" : "", FL_SPAN_ARG(last));
+	                    last.size ? "\nIts last words:" : "", fl_buf_str(&last));
 }
 
 static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
@@ -124,14 +146,10 @@ static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 	const struct fl_collect_options *options = session->options;
 	FL_AUTO_VEC runner_list chosen = {0};
 
-	if (options->list_command || options->test_command) {
-		FL_TRY(fl_custom_collect(session, outcome));
-	} else {
-		FL_TRY(prepare(session, &chosen));
-		struct fl_command command = {
-			.argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
-		FL_TRY(observe(session, &chosen, &command, outcome));
-	}
+	FL_TRY(prepare(session, &chosen));
+	struct fl_command command = {
+	    .argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
+	FL_TRY(observe(session, &chosen, options->test_command ? NULL : &command, outcome));
 	return rerun_failures(session, &chosen);
 }
 

@@ -1,4 +1,7 @@
-/* Any other runner: the user gives one command that lists tests, and one that runs a test and writes its coverage. */
+/*
+ * Any other runner: the user gives one command that lists tests, and one that runs a test.
+ * That one writes its coverage, or else has it taken by the probes, to which the whole of it is one test.
+ */
 #include "session.h"
 
 #define SKIP_STATUS 77
@@ -49,9 +52,10 @@ fl_error *fl_custom_run_test(fl_session *session, const char *id, fl_outcome *ou
 	FL_AUTO_FREE char *coverage = fl_path_join(session->scratch, "coverage");
 	struct fl_command command = {.argv = FL_ARGV("sh", "-c", line, "sh", id, coverage),
 	                             .time_limit = session->options->test_limit};
+	FL_AUTO_FREE char *owner = fl_format("FAULTLINE_TEST=%s", id);
 
 	fl_tree_remove(coverage);
-	FL_TRY(fl_session_run(session, command, NULL, outcome));
+	FL_TRY(fl_session_run(session, command, FL_ARGV(owner), outcome));
 	import_coverage(session, coverage, id);
 	enum fl_test_verdict verdict = outcome->status == 0             ? FL_TEST_PASSED
 	                               : outcome->status == SKIP_STATUS ? FL_TEST_SKIPPED
@@ -67,10 +71,12 @@ fl_error *fl_custom_run_test(fl_session *session, const char *id, fl_outcome *ou
 static fl_error *list_tests(fl_session *session, fl_strings *ids)
 {
 	FL_SCOPED(fl_buf) listing = {0};
-	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command),
-	                             .folder = session->folder,
-	                             .env = session->options->env};
+	FL_SCOPED(fl_strings) env = {0};
 
+	/* It may build the tests, for which it needs the runners' environment; but nothing that it runs is a test. */
+	fl_strings_extend(&env, fl_strings_argv(&session->env));
+	fl_strings_extend(&env, FL_ARGV("FAULTLINE_RECORDS", "FAULTLINE_PROBE"));
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command), .folder = session->folder, .env = fl_strings_argv(&env)};
 	FL_TRY(fl_error_wrap(fl_run_checked(session->task, &command, &listing), "the command that lists tests"));
 	for (fl_span rest = fl_buf_span(&listing), line; fl_span_next_line(&rest, &line);)
 		if (fl_span_trim(line).size)
@@ -83,10 +89,6 @@ fl_error *fl_custom_collect(fl_session *session, fl_outcome *outcome)
 	const struct fl_collect_options *options = session->options;
 	FL_SCOPED(fl_strings) ids = {0};
 
-	if (!options->list_command || !options->test_command)
-		return fl_error_new(FL_EUSAGE, "give both a command that lists tests and one that runs a test");
-	if (!strstr(options->test_command, "{test}") || !strstr(options->test_command, "{coverage}"))
-		return fl_error_new(FL_EUSAGE, "the command that runs a test must use {test} and write to {coverage}");
 	FL_TRY(list_tests(session, &ids));
 	for (size_t i = 0; i < ids.count; i++) {
 		FL_SCOPED(fl_outcome) one = {0};

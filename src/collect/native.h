@@ -46,10 +46,11 @@ void native_reader_free(native_reader *reader);
 FL_MUST_USE fl_error *fl_native_build_runtime(fl_session *session, const char *folder);
 /* Appends the runs that were recorded below `scratch`, oldest first. */
 void fl_native_runs_read(const char *scratch, native_runs *runs);
-/* Reads one of a run's files of NUL-ended strings: ".argv" or ".env". */
-void fl_native_run_strings(const struct native_run *run, const char *suffix, fl_strings *out);
-/* Starts a run's program again, as it was started but with `arguments`. Appends what that recorded to `runs`. */
-FL_MUST_USE fl_error *fl_native_run_again(native_reader *reader, const struct native_run *run,
+/* As fl_session_run, and appends what that recorded to `runs`, whose files last until the next such call. */
+FL_MUST_USE fl_error *fl_native_observe(fl_session *session, struct fl_command command, const char *const *more_env,
+                                        fl_outcome *outcome, native_runs *runs);
+/* The same for a run's program, started as it was before but with `arguments`. */
+FL_MUST_USE fl_error *fl_native_run_again(fl_session *session, const struct native_run *run,
                                           const char *const *arguments, fl_outcome *outcome, native_runs *runs);
 
 /* native_lines.c */

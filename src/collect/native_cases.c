@@ -133,7 +133,7 @@ static fl_error *run_case(native_reader *reader, const struct harness *harness, 
 
 	kept_arguments(harness, run, false, &arguments);
 	harness->select(name, &arguments);
-	FL_TRY(fl_native_run_again(reader, run, fl_strings_argv(&arguments), &outcome, &runs));
+	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), &outcome, &runs));
 	enum fl_test_verdict verdict = outcome.status                                          ? FL_TEST_FAILED
 	                               : strstr(fl_buf_str(&outcome.output), harness->skipped) ? FL_TEST_SKIPPED
 	                                                                                       : FL_TEST_PASSED;
@@ -199,7 +199,7 @@ fl_error *fl_native_split(native_reader *reader, const struct native_run *run, b
 		return NULL;
 	kept_arguments(harness, run, true, &arguments);
 	fl_strings_add(&arguments, harness->list_flag);
-	FL_TRY(fl_native_run_again(reader, run, fl_strings_argv(&arguments), &listing, &unused));
+	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), &listing, &unused));
 	harness->read_list(fl_buf_span(&listing.output), &names);
 	*split = listing.status == 0;
 	for (size_t i = 0; *split && i < names.count; i++) {

@@ -57,7 +57,26 @@ static void cover(native_reader *reader, struct fl_test *test, const struct nati
 		fl_spectrum_cover(reader->session->found.spectrum, test, (uint32_t)reader->files.items[number], row->line);
 }
 
-/* A block that was entered once, and is on the stack of the crash, never got past that point. */
+static void cover_range(native_reader *reader, struct fl_test *test, const native_module *module, uint64_t start, uint64_t end)
+{
+	size_t count;
+	const struct native_row *rows = fl_native_rows(module, start, end, &count);
+
+	for (size_t i = 0; i < count; i++)
+		cover(reader, test, &rows[i]);
+}
+
+static uint32_t count_of(const fl_buf *counts, const struct native_block *block)
+{
+	size_t offset = block->start / 4 * 4;
+	uint32_t count = 0;
+
+	if (offset + sizeof(count) <= counts->size)
+		memcpy(&count, counts->data + offset, sizeof(count));
+	return count;
+}
+
+/* A block on the stack of the crash did not get past that point, the last time that it was entered. */
 static uint64_t reached_end(const struct native_run *run, const struct native_part *part,
                             const struct native_block *block)
 {
@@ -86,19 +105,20 @@ static void credit_part(native_reader *reader, const struct native_run *run, con
 	const native_module *module = fl_native_module(reader, part);
 	FL_AUTO_FREE char *path = fl_format("%s.blocks", part->stem);
 	FL_SCOPED(fl_buf) counts = {0};
-	size_t block_count = 0, row_count;
+	size_t block_count = 0;
 	const struct native_block *blocks = module ? fl_native_blocks(module, &block_count) : NULL;
 	bool printed = printed_values(test);
 
 	fl_error_free(fl_file_read(path, COUNTS_LIMIT, &counts));
-	for (size_t i = 0; i < block_count && blocks[i].start / 4 < counts.size; i++) {
-		char count = counts.data[blocks[i].start / 4];
-		if (!count || (printed && prints_values(blocks[i].function)))
+	for (size_t i = 0; i < block_count; i++) {
+		const struct native_block *block = &blocks[i];
+		uint32_t count = count_of(&counts, block);
+		if (!count || (printed && prints_values(block->function)))
 			continue;
-		uint64_t end = count == 1 && in_leader(run, part) ? reached_end(run, part, &blocks[i]) : blocks[i].end;
-		const struct native_row *rows = fl_native_rows(module, blocks[i].start, end, &row_count);
-		for (size_t j = 0; j < row_count; j++)
-			cover(reader, test, &rows[j]);
+		uint64_t reached = in_leader(run, part) ? reached_end(run, part, block) : block->end;
+		cover_range(reader, test, module, block->start, count == 1 ? reached : block->end);
+		if (block->stub && i + 1 < block_count && count - (reached < block->end) > count_of(&counts, block + 1))
+			cover_range(reader, test, module, block->stub, block->stub + 1);
 	}
 }
 

@@ -129,6 +129,22 @@ static void trim_block(const native_module *module, int machine, fl_span code, u
 	}
 }
 
+/* Where the conditional jump that ends a block goes, if that is a lone `nop`. */
+static uint64_t find_stub(int machine, fl_span code, uint64_t start, const struct native_block *block)
+{
+	size_t size = block->end - block->start, at = block->end - start;
+	int32_t distance = 0;
+
+	if (machine != EM_X86_64 || size < 6 || at > code.size)
+		return 0;
+	const unsigned char *end = (const unsigned char *)code.data + at;
+	if (end[-6] == 0x0f && end[-5] >> 4 == 8)
+		memcpy(&distance, end - 4, sizeof(distance));
+	else if (end[-2] >> 4 == 7 && end[-1] < 0x80)
+		distance = end[-1];
+	return distance > 0 && (size_t)distance < code.size - at && end[distance] == 0x90 ? block->end + (size_t)distance : 0;
+}
+
 static void find_blocks(native_module *module, int machine, Elf_Scn *section, uint64_t start)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
@@ -143,10 +159,12 @@ static void find_blocks(native_module *module, int machine, Elf_Scn *section, ui
 		struct native_block *last = module->blocks.count ? &module->blocks.items[module->blocks.count - 1] : NULL;
 		if (last && last->start <= start + at && last->end > start + at)
 			last->end = start + at;
-		FL_PUSH(module->blocks, (struct native_block){start + at + size, function->end, function->name});
+		FL_PUSH(module->blocks, (struct native_block){start + at + size, function->end, function->name, 0});
 	}
-	for (size_t i = first; i < module->blocks.count; i++)
+	for (size_t i = first; i < module->blocks.count; i++) {
+		module->blocks.items[i].stub = find_stub(machine, code, start, &module->blocks.items[i]);
 		trim_block(module, machine, code, start, &module->blocks.items[i]);
+	}
 }
 
 static void read_functions(native_module *module, Elf *elf)
@@ -260,7 +278,7 @@ const struct native_row *fl_native_rows(const native_module *module, uint64_t st
 	size_t first = first_ending_after(module->rows.items, module->rows.count, sizeof(struct native_row), start);
 
 	*count = 0;
-	while (first + *count < module->rows.count && module->rows.items[first + *count].start < end)
+	while (start < end && first + *count < module->rows.count && module->rows.items[first + *count].start < end)
 		++*count;
 	return *count ? &module->rows.items[first] : NULL;
 }

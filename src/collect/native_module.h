@@ -19,6 +19,7 @@ struct native_row {
 struct native_block {
 	uint64_t start, end; /* from the call's return address */
 	const char *function;
+	uint64_t stub; /* code with no probe that runs instead of the next block, as gcc makes of `if (x) break;`, or 0 */
 };
 
 /* Only the lines of files below one of `roots` are read. */

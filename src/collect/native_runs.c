@@ -49,11 +49,6 @@ static void read_strings(const char *stem, const char *suffix, fl_strings *out)
 		fl_strings_take(out, fl_span_dup(word));
 }
 
-void fl_native_run_strings(const struct native_run *run, const char *suffix, fl_strings *out)
-{
-	read_strings(run->parts.items[0].stem, suffix, out);
-}
-
 /* The value of the next fact with that key from *index on, which moves past it; NULL if there is none. */
 static const char *next_fact(const fl_strings *facts, const char *key, size_t *index)
 {
@@ -134,27 +129,35 @@ void fl_native_runs_read(const char *scratch, native_runs *runs)
 	}
 }
 
-fl_error *fl_native_run_again(native_reader *reader, const struct native_run *run, const char *const *arguments,
-                              fl_outcome *outcome, native_runs *runs)
+fl_error *fl_native_observe(fl_session *session, struct fl_command command, const char *const *more_env,
+                            fl_outcome *outcome, native_runs *runs)
 {
-	fl_session *session = reader->session;
 	FL_AUTO_FREE char *scratch = fl_path_join(session->scratch, "again");
 	FL_AUTO_FREE char *records = fl_path_join(scratch, "records");
-	FL_SCOPED(fl_strings) argv = {0};
 	FL_SCOPED(fl_strings) env = {0};
 
 	fl_tree_remove(records);
 	FL_TRY(fl_folder_make(records));
+	fl_strings_extend(&env, more_env);
+	fl_strings_take(&env, fl_format("FAULTLINE_RECORDS=%s", records));
+	FL_TRY(fl_session_run(session, command, fl_strings_argv(&env), outcome));
+	fl_native_runs_read(scratch, runs);
+	return NULL;
+}
+
+fl_error *fl_native_run_again(fl_session *session, const struct native_run *run, const char *const *arguments,
+                              fl_outcome *outcome, native_runs *runs)
+{
+	FL_SCOPED(fl_strings) argv = {0};
+	FL_SCOPED(fl_strings) env = {0};
+
 	fl_strings_add(&argv, run->program);
 	fl_strings_extend(&argv, arguments);
 	fl_strings_add(&env, "RUST_BACKTRACE=1");
-	fl_native_run_strings(run, ".env", &env);
-	fl_strings_take(&env, fl_format("FAULTLINE_RECORDS=%s", records));
+	read_strings(run->parts.items[0].stem, ".env", &env);
 	fl_strings_extend(&env, FL_ARGV("GTEST_OUTPUT", "GTEST_COLOR=no"));
 	struct fl_command command = {.argv = fl_strings_argv(&argv),
 	                             .folder = fl_path_is_folder(run->folder) ? run->folder : session->folder,
 	                             .time_limit = session->options->test_limit};
-	FL_TRY(fl_session_run(session, command, fl_strings_argv(&env), outcome));
-	fl_native_runs_read(scratch, runs);
-	return NULL;
+	return fl_native_observe(session, command, fl_strings_argv(&env), outcome, runs);
 }

@@ -1,4 +1,4 @@
-/* Finds the test code in a Rust file, which lives beside the code that it tests. */
+/* Finds the test code in a Rust file, which lives beside the code that it tests, and the code that is derived. */
 #include "native.h"
 
 struct cursor {
@@ -36,13 +36,11 @@ static void skip_item(struct cursor *at)
 
 void fl_rust_mark_test_code(struct findings *found, uint32_t file, fl_span source)
 {
-	const fl_pattern *for_tests = FL_PATTERN("\\A#!?\\[(?:cfg\\((?:all\\()?test[,)]|(?:\\w+::)?(?:rs)?test[](])");
+	const fl_pattern *for_tests = FL_PATTERN("\\A#!?\\[(?:derive\\(|cfg\\((?:all\\()?test[,)]|(?:\\w+::)?(?:rs)?test[](])");
 
 	for (struct cursor at = {source, 1}; at.rest.size;) {
 		uint32_t first = at.line;
-		if (fl_span_starts(at.rest, "#[derive(")) {
-			FL_PUSH(found->test_code, (struct test_code){file, first, first});
-		} else if (at.rest.data[0] == '#' && fl_pattern_match(for_tests, at.rest, NULL, 0)) {
+		if (at.rest.data[0] == '#' && fl_pattern_match(for_tests, at.rest, NULL, 0)) {
 			bool whole_file = fl_span_starts(at.rest, "#!");
 			skip_item(&at);
 			FL_PUSH(found->test_code, (struct test_code){file, first, whole_file ? UINT32_MAX : at.line});

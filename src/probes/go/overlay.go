@@ -12,6 +12,9 @@ import (
 	"strings"
 )
 
+// With the underscore, ./... does not match it.
+const probeFolder = "_faultlineprobe"
+
 // The counts are in a mapped file, so they survive a panic, os.Exit or a kill. It must compile as Go 1.0.
 const probePackage = `package faultlineprobe
 
@@ -72,7 +75,7 @@ func (o *overlay) add(path, text string) error {
 // moduleOf is the folder of the enclosing module, or "".
 func (o *overlay) moduleOf(folder string) string {
 	if text, err := os.ReadFile(filepath.Join(folder, "go.mod")); err == nil && moduleLine.Match(text) {
-		o.modules[folder] = string(moduleLine.FindSubmatch(text)[1]) + "/faultlineprobe"
+		o.modules[folder] = string(moduleLine.FindSubmatch(text)[1]) + "/" + probeFolder
 		return folder
 	} else if folder == "/" {
 		return ""
@@ -117,7 +120,7 @@ func instrument(folder string) (string, error) {
 		return "", err
 	}
 	for module := range o.modules {
-		if err := o.add(filepath.Join(module, "faultlineprobe/probe.go"), fmt.Sprintf(probePackage, o.slotCount+1)); err != nil {
+		if err := o.add(filepath.Join(module, probeFolder, "probe.go"), fmt.Sprintf(probePackage, o.slotCount+1)); err != nil {
 			return "", err
 		}
 	}

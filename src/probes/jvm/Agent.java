@@ -50,7 +50,7 @@ public final class Agent implements ClassFileTransformer {
             return null;
         }
         try {
-            if (Hooks.wants(name)) {
+            if (Records.PARENT_TEST == null && Hooks.wants(name)) {
                 return Hooks.addTo(name, new ClassFile(bytes));
             }
             String location = locationInProject(domain);

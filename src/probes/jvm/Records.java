@@ -11,7 +11,16 @@ final class Records {
     static final String STEM = System.getenv("FAULTLINE_RECORDS") + "/0" + System.currentTimeMillis() + "000000-" + pid();
     private static final int TEXT_LIMIT = 200_000;
 
+    /** The test that started this process, or null. */
+    static final String PARENT_TEST = System.getenv("FAULTLINE_TEST");
+
     private static OutputStream file;
+
+    static {
+        if (PARENT_TEST != null) {
+            write("child", "test", PARENT_TEST);
+        }
+    }
 
     private Records() {}
 

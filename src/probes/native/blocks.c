@@ -1,12 +1,13 @@
 /*
  * The line probe for C, C++ and Rust. The compiler calls __sanitizer_cov_trace_pc at the start of each basic block, and
- * this counts to 2 in STEM.blocks: a byte for each 4 bytes of the module, by the call's return address. The file is
+ * this counts in STEM.blocks: a 32-bit number for each 4 bytes of the module, by the call's return address. The file is
  * mapped, so the counts survive any death. src/collect/native_module.c turns them into lines.
  */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char etext[] __attribute__((visibility("hidden")));
 
-static unsigned char *counts;
+static uint32_t *counts;
 
 __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc(void);
 
@@ -24,13 +25,13 @@ void __sanitizer_cov_trace_pc(void)
 {
 	size_t index = ((size_t)__builtin_return_address(0) - (size_t)__ehdr_start) / 4;
 
-	if (counts && counts[index] < 2)
+	if (counts)
 		counts[index]++;
 }
 
 static void map_counts(const char *stem)
 {
-	size_t size = ((size_t)etext - (size_t)__ehdr_start) / 4 + 1;
+	size_t size = (size_t)etext - (size_t)__ehdr_start + sizeof(*counts);
 	char path[PATH_MAX + 16];
 
 	snprintf(path, sizeof(path), "%s.blocks", stem);

@@ -1,0 +1,113 @@
+"""Hangs, wrappers and the fallback, for the runners other than Python's."""
+
+import subprocess
+
+from program import require_tool
+from runners import PROJECTS, link_node_modules, rank, shell
+
+SPIN_JS = "exports.spin = function (forever) {\n  while (forever) {\n    forever += 1;\n  }\n  return 1;\n};\n"
+
+
+def test_a_busy_loop_in_node_keeps_its_lines(faultline):
+    require_tool("node")
+    tests = "const test = require('node:test'), { spin } = require('./spin');\n"
+    faultline.write({"spin.js": SPIN_JS, "a.test.js": tests + "test('a', () => { spin(0) });\ntest('b', () => spin(1));"})
+    answer = rank(faultline, "node", "--test", options=["--timeout", "4s"])
+    assert answer["totals"] == (1, 1, 0)
+    assert answer["counts"]["spin.js:3"] == (1, 0)
+
+
+def test_a_hook_before_all_belongs_to_each_test(faultline):
+    require_tool("node")
+    link_node_modules(faultline)
+    tests = "describe('s', () => { before(() => require('../spin').spin(0)); it('a', () => {}); it('b', () => x); });"
+    faultline.write({"spin.js": SPIN_JS, "test/a.js": "require('../spin');\n" + tests})
+    assert rank(faultline, "node_modules/.bin/mocha")["counts"]["spin.js:5"] == (1, 1)
+
+
+def test_compiled_typescript_is_mapped_back(faultline):
+    require_tool("node")
+    link_node_modules(faultline)
+    tests = "const { page } = require('./dist/pages');\nrequire('node:test')('end', () => page(1, 1, 1));"
+    faultline.write({"src/pages.ts": (PROJECTS / "jest/src/pages.ts").read_text(), "a.test.js": tests})
+    shell(faultline, "node_modules/.bin/tsc --noCheck --sourceMap --outDir dist src/pages.ts")
+    counts = rank(faultline, "node", "--test")["counts"]
+    assert {"src/pages.ts:13", "src/pages.ts:14", "src/pages.ts:15"} <= set(counts)
+    assert "src/pages.ts:17" not in counts
+
+
+def test_clang_gives_the_same_lines_as_gcc(faultline):
+    require_tool("gcc", "clang")
+    faultline.copy(PROJECTS / "make")
+    with_gcc, with_clang = (rank(faultline, "make", "check", f"CC={name}")["counts"] for name in ("gcc", "clang"))
+    assert with_gcc == with_clang
+    assert "src/list.c:25" not in with_gcc
+
+
+def test_a_hang_and_a_break_in_c(faultline):
+    require_tool("gcc")
+    find = "int find(int limit)\n{\n\tint i = 0;\n\tfor (;; i++)\n\t\tif (i == limit)\n\t\t\tbreak;\n\twhile (i > 5)\n\t\ti |= 1;\n\treturn i;\n}\n"
+    faultline.write(
+        {
+            "find.c": find,
+            "test_find.c": "#include <stdlib.h>\nint find(int);\nint main(int c, char **v) { return !find(atoi(v[1])); }",
+            "run.sh": "gcc -O2 -o test_find find.c test_find.c && ./test_find 3 && ./test_find 9",
+        }
+    )
+    answer = rank(faultline, "sh", "run.sh", options=["--timeout", "1s"])
+    assert answer["totals"] == (1, 1, 0)
+    assert (answer["counts"]["find.c:8"], answer["counts"]["find.c:6"]) == ((1, 0), (1, 1))
+    assert not (faultline.folder / "test_find").exists()
+
+
+def test_ctest_behind_a_script_that_configures(faultline):
+    require_tool("cmake")
+    faultline.copy(PROJECTS / "ctest")
+    faultline.write({"run.sh": "mkdir out && cd out && cmake .. -DWITH_FIFTY=ON && make && make test"})
+    answer = rank(faultline, "sh", "run.sh")
+    assert answer["totals"] == (3, 1, 2)
+    assert answer["counts"]["src/roman.c:12"] == (1, 0)
+
+
+def test_a_build_folder_outside_the_project(faultline):
+    require_tool("cmake")
+    project = faultline.folder / "project"
+    shell(faultline, f"cp -r {PROJECTS}/ctest project && cmake -S project -B out -DWITH_FIFTY=ON")
+    answer = rank(faultline, "ctest", "--test-dir", "../out", cwd=project)
+    assert answer["counts"]["src/roman.c:12"] == (1, 0)
+    assert not (faultline.folder / "out/test_roman").exists()
+
+
+def test_go_keeps_its_own_coverage_and_status(faultline):
+    require_tool("go")
+    faultline.copy(PROJECTS / "go")
+    faultline.write({"Makefile": "test:\n\tgo test -coverprofile cover.out -run 'Bytes|Line' ./...\n"})
+    subprocess.run(["make", "test"], cwd=faultline.folder, check=True, capture_output=True)
+    plain = sorted((faultline.folder / "cover.out").read_text().splitlines())
+    assert rank(faultline, "make", "test", options=["--exit-status"])["totals"] == (2, 0, 0)
+    assert sorted((faultline.folder / "cover.out").read_text().splitlines()) == plain
+    assert rank(faultline, "go", "test", "-run", "Bytes", "./...", options=["--exit-status"])["totals"] == (1, 0, 0)
+
+
+def test_any_runner_that_writes_coverage(faultline):
+    one = 'printf "SF:tool.sh\\nDA:1,1\\nDA:%s,1\\nend_of_record\\n" ${#1} >"$2"; [ "$1" = ok ]\n'
+    faultline.write({"tool.sh": "true\n" * 20, "one.sh": one, "names": "ok\r\n$(touch gotcha)\n\n"})
+    answer = rank(faultline, options=["--list", "cat names", "--each", "sh one.sh '{test}' {coverage}"])
+    assert answer["counts"] == {"tool.sh:15": (1, 0), "tool.sh:1": (1, 1)}
+    assert not (faultline.folder / "gotcha").exists()
+
+
+def test_any_runner_of_a_language_that_has_a_probe(faultline):
+    require_tool("cc")
+    sign = '#include <stdio.h>\nint main(int c, char **v)\n{\n\tif (*v[1] == 45)\n\t\tputs("plus");\n\telse\n\t\tputs("plus");\n}\n'
+    faultline.write({"sign.c": sign, "cases/1": "plus\n", "cases/-1": "minus\n"})
+    answer = rank(faultline, options=["--list", "make -s sign; ls cases", "--each", "./sign {test} | cmp cases/{test}"])
+    assert answer["counts"] == {"sign.c:5": (1, 0), "sign.c:4": (1, 1)}
+
+
+def test_a_missing_tool_is_named_before_the_run(faultline):
+    faultline.write({"A.java": "class A {}", "bin/mvn": "#!/bin/sh\n: >ran\n"})
+    (faultline.folder / "bin/mvn").chmod(0o755)
+    error = faultline.error("rank", "--", "mvn", "test", env={"PATH": f"{faultline.folder}/bin", "JAVA_HOME": "/none"})
+    assert "javac" in error and "apt install default-jdk-headless" in error
+    assert not (faultline.folder / "ran").exists()
