@@ -183,7 +183,14 @@ static fl_error *gather(fl_session *session)
 	if (session->options->test_command)
 		return NULL;
 	FL_TRY(fl_ctest_gather(&reader, &runs, &under_ctest));
-	return under_ctest ? NULL : record_runs(&reader, &runs);
+	if (under_ctest)
+		return NULL;
+	FL_TRY(record_runs(&reader, &runs));
+	fl_spectrum_seal(session->found.spectrum);
+	if (runs.count && session->outcome->status && !session->found.spectrum->failed)
+		fl_session_note(session, "Every test program ended well. If a script judges their output, give its tests to "
+		                         "--list and --each; see faultline-runners(7).");
+	return NULL;
 }
 
 const struct runner fl_c_runner = {.applies = applies, .prepare = prepare, .gather = gather};

@@ -188,6 +188,9 @@ fl_error *fl_c_copy_project(fl_session *session)
 	FL_SCOPED(moves) all = {0};
 	FL_SCOPED(fl_strings) builds = {0};
 
+	if (has_file(session->root, "CMakeCache.txt") && !has_file(session->root, "CMakeLists.txt"))
+		return fl_error_new(FL_EUSAGE, "%s is a build folder; give the folder of the sources with --root",
+		                    session->root);
 	plan_moves(session, &all);
 	fl_task_progress(session->task, "Copying the project", 0, 0);
 	for (size_t i = 0; i < all.count; i++) {

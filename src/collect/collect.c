@@ -141,6 +141,25 @@ static fl_error *no_tests_error(const fl_collection *collection)
 	                    last.size ? "\nIts last words:" : "", fl_buf_str(&last));
 }
 
+/* Last, so that its status and the reports that it leaves are the ones that stay. */
+static fl_error *run_unobserved(fl_session *session, fl_outcome *outcome)
+{
+	const struct fl_collect_options *options = session->options;
+	/* Nothing watches single tests now, but a hang must not undo the limit. */
+	double limit = options->test_limit > 0 ? 3 * outcome->seconds + options->test_limit : 0;
+	struct fl_command command = {.argv = options->argv,
+	                             .folder = options->folder,
+	                             .env = options->env,
+	                             .merge_errors = true,
+	                             .time_limit = limit,
+	                             .on_output = options->on_output,
+	                             .user = options->user};
+
+	fl_session_note(session, "The project's coverage report needs V8's counters too, so the command ran twice.");
+	fl_task_progress(session->task, "Running the tests for the project's own coverage", 0, 0);
+	return fl_run(session->task, &command, outcome);
+}
+
 static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 {
 	const struct fl_collect_options *options = session->options;
@@ -148,9 +167,10 @@ static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 
 	FL_TRY(prepare(session, &chosen));
 	struct fl_command command = {
-	    .argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
+		.argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
 	FL_TRY(observe(session, &chosen, options->test_command ? NULL : &command, outcome));
-	return rerun_failures(session, &chosen);
+	FL_TRY(rerun_failures(session, &chosen));
+	return session->found.disturbed && options->argv ? run_unobserved(session, outcome) : NULL;
 }
 
 fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, const struct fl_collect_options *options)

@@ -76,7 +76,9 @@ static fl_error *list_tests(fl_session *session, fl_strings *ids)
 	/* It may build the tests, for which it needs the runners' environment; but nothing that it runs is a test. */
 	fl_strings_extend(&env, fl_strings_argv(&session->env));
 	fl_strings_extend(&env, FL_ARGV("FAULTLINE_RECORDS", "FAULTLINE_PROBE"));
-	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command), .folder = session->folder, .env = fl_strings_argv(&env)};
+	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command),
+	                             .folder = session->folder,
+	                             .env = fl_strings_argv(&env)};
 	FL_TRY(fl_error_wrap(fl_run_checked(session->task, &command, &listing), "the command that lists tests"));
 	for (fl_span rest = fl_buf_span(&listing), line; fl_span_next_line(&rest, &line);)
 		if (fl_span_trim(line).size)

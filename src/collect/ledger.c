@@ -2,13 +2,14 @@
  * Turns the probes' records into a spectrum. A probe divides code into numbered *slots*, and writes these kinds:
  *
  *   source     path, first, slots   slots from number `first` on, as "STATEMENT LINE...,STATEMENT LINE..."
- *   begin      test, runner, rerun
+ *   begin      test, runner, rerun, timed
  *   lines      test, slots          the slots that a test reached, as "1 5 6"; with no test, outside any
  *   imported   slots                reached by an import, and so outside any test even in a child
  *   end        test, verdict, seconds, failure, log, flaky; with no verdict, it was no test after all
  *   child      test                 this process is part of that test
  *   test_code  path, first, last
  *   note       text
+ *   disturbed                       the probe spoils the project's own coverage report
  *
  * STEM.live has a byte for each slot, set if it was reached after the last `lines` record.
  */
@@ -176,6 +177,8 @@ static fl_error *read_record(void *user, FL_UNUSED size_t number, const json_t *
 		replace(&p->parent, id);
 	else if (fl_str_equal(kind, "test_code"))
 		read_test_code(p, record);
+	else if (fl_str_equal(kind, "disturbed"))
+		p->session->found.disturbed = true;
 	else if (fl_str_equal(kind, "note") && fl_json_get_text(record, "text"))
 		fl_session_note(p->session, "%s", fl_json_get_text(record, "text"));
 	return NULL;

@@ -57,7 +57,8 @@ static void cover(native_reader *reader, struct fl_test *test, const struct nati
 		fl_spectrum_cover(reader->session->found.spectrum, test, (uint32_t)reader->files.items[number], row->line);
 }
 
-static void cover_range(native_reader *reader, struct fl_test *test, const native_module *module, uint64_t start, uint64_t end)
+static void cover_range(native_reader *reader, struct fl_test *test, const native_module *module, uint64_t start,
+                        uint64_t end)
 {
 	size_t count;
 	const struct native_row *rows = fl_native_rows(module, start, end, &count);
@@ -116,7 +117,7 @@ static void credit_part(native_reader *reader, const struct native_run *run, con
 		if (!count || (printed && prints_values(block->function)))
 			continue;
 		uint64_t reached = in_leader(run, part) ? reached_end(run, part, block) : block->end;
-		cover_range(reader, test, module, block->start, count == 1 ? reached : block->end);
+		cover_range(reader, test, module, block->lines_from, count == 1 ? reached : block->end);
 		if (block->stub && i + 1 < block_count && count - (reached < block->end) > count_of(&counts, block + 1))
 			cover_range(reader, test, module, block->stub, block->stub + 1);
 	}

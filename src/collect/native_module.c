@@ -142,7 +142,24 @@ static uint64_t find_stub(int machine, fl_span code, uint64_t start, const struc
 		memcpy(&distance, end - 4, sizeof(distance));
 	else if (end[-2] >> 4 == 7 && end[-1] < 0x80)
 		distance = end[-1];
-	return distance > 0 && (size_t)distance < code.size - at && end[distance] == 0x90 ? block->end + (size_t)distance : 0;
+	return distance > 0 && (size_t)distance < code.size - at && end[distance] == 0x90 ? block->end + (size_t)distance
+	                                                                                  : 0;
+}
+
+/* Gives each row to the first block that overlaps it: a `return` with no location of its own goes on with the last row.
+ */
+static void settle_blocks(native_module *module, int machine, fl_span code, uint64_t start, size_t first)
+{
+	uint64_t given = 0;
+
+	for (size_t i = first, count; i < module->blocks.count; i++) {
+		struct native_block *block = &module->blocks.items[i];
+		block->stub = find_stub(machine, code, start, block);
+		trim_block(module, machine, code, start, block);
+		block->lines_from = FL_MAX(block->start, given);
+		const struct native_row *rows = fl_native_rows(module, block->lines_from, block->end, &count);
+		given = count ? rows[count - 1].end : given;
+	}
 }
 
 static void find_blocks(native_module *module, int machine, Elf_Scn *section, uint64_t start)
@@ -159,12 +176,10 @@ static void find_blocks(native_module *module, int machine, Elf_Scn *section, ui
 		struct native_block *last = module->blocks.count ? &module->blocks.items[module->blocks.count - 1] : NULL;
 		if (last && last->start <= start + at && last->end > start + at)
 			last->end = start + at;
-		FL_PUSH(module->blocks, (struct native_block){start + at + size, function->end, function->name, 0});
+		FL_PUSH(module->blocks,
+		        (struct native_block){.start = start + at + size, .end = function->end, .function = function->name});
 	}
-	for (size_t i = first; i < module->blocks.count; i++) {
-		module->blocks.items[i].stub = find_stub(machine, code, start, &module->blocks.items[i]);
-		trim_block(module, machine, code, start, &module->blocks.items[i]);
-	}
+	settle_blocks(module, machine, code, start, first);
 }
 
 static void read_functions(native_module *module, Elf *elf)

@@ -18,6 +18,7 @@ struct native_row {
 
 struct native_block {
 	uint64_t start, end; /* from the call's return address */
+	uint64_t lines_from; /* past `start` if it has no line of its own there, and only goes on from the block before */
 	const char *function;
 	uint64_t stub; /* code with no probe that runs instead of the next block, as gcc makes of `if (x) break;`, or 0 */
 };

@@ -36,7 +36,8 @@ static void skip_item(struct cursor *at)
 
 void fl_rust_mark_test_code(struct findings *found, uint32_t file, fl_span source)
 {
-	const fl_pattern *for_tests = FL_PATTERN("\\A#!?\\[(?:derive\\(|cfg\\((?:all\\()?test[,)]|(?:\\w+::)?(?:rs)?test[](])");
+	const fl_pattern *for_tests =
+		FL_PATTERN("\\A#!?\\[(?:derive\\(|cfg\\((?:all\\()?test[,)]|(?:\\w+::)?(?:rs)?test[](])");
 
 	for (struct cursor at = {source, 1}; at.rest.size;) {
 		uint32_t first = at.line;

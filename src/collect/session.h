@@ -13,6 +13,7 @@ struct findings {
 	fl_spectrum *spectrum; /* everything that was recorded, test code and libraries too */
 	FL_VEC(struct test_code) test_code;
 	fl_strings runners;
+	bool disturbed; /* the command's status and reports are not what they would be without us */
 };
 
 /* `FL_SCOPED(fl_session) session = {...};` */

@@ -64,7 +64,4 @@ void fl_totals_compare(fl_spectrum *spectrum, const fl_outcome *outcome)
 		              printed.passed, printed.failed, spectrum->passed, spectrum->failed));
 	if (fl_pattern_match(FL_PATTERN("(?m)^FAIL\\t.* \\[(build|setup) failed\\]$"), fl_buf_span(&plain), NULL, 0))
 		fl_strings_add(&spectrum->notes, "A Go package did not build, so its tests did not run.");
-	if (outcome->status != 0 && spectrum->failed == 0)
-		fl_strings_take(&spectrum->notes,
-		                fl_format("The command ended with status %d, though no test failed. If something other than a test's own status decides, see \"Any other runner\" in faultline-runners(7).", outcome->status));
 }

@@ -31,7 +31,7 @@ static void scan(struct watch *watch, struct followed *file, fl_span text)
 {
 	for (fl_span line; fl_span_next_line(&text, &line);) {
 		if (fl_span_starts(line, "{\"kind\":\"begin\"") || fl_span_starts(line, "{\"kind\":\"started\"")) {
-			file->test_began = fl_clock();
+			file->test_began = fl_span_has(line, "\"timed\":false") ? 0 : fl_clock();
 		} else if (fl_span_starts(line, "{\"kind\":\"end\"") || fl_span_starts(line, "{\"kind\":\"exited\"")) {
 			file->test_began = 0;
 			watch->ended += !fl_span_has(line, "\"verdict\":null");

@@ -11,7 +11,9 @@ SPIN_JS = "exports.spin = function (forever) {\n  while (forever) {\n    forever
 def test_a_busy_loop_in_node_keeps_its_lines(faultline):
     require_tool("node")
     tests = "const test = require('node:test'), { spin } = require('./spin');\n"
-    faultline.write({"spin.js": SPIN_JS, "a.test.js": tests + "test('a', () => { spin(0) });\ntest('b', () => spin(1));"})
+    faultline.write(
+        {"spin.js": SPIN_JS, "a.test.js": tests + "test('a', () => { spin(0) });\ntest('b', () => spin(1));"}
+    )
     answer = rank(faultline, "node", "--test", options=["--timeout", "4s"])
     assert answer["totals"] == (1, 1, 0)
     assert answer["counts"]["spin.js:3"] == (1, 0)
@@ -34,6 +36,18 @@ def test_compiled_typescript_is_mapped_back(faultline):
     counts = rank(faultline, "node", "--test")["counts"]
     assert {"src/pages.ts:13", "src/pages.ts:14", "src/pages.ts:15"} <= set(counts)
     assert "src/pages.ts:17" not in counts
+
+
+def test_a_report_from_v8s_counters_is_unchanged(faultline):
+    require_tool("node")
+    tests = "const { spin } = require('./spin');\nrequire('node:test')('a', () => spin(0) / x);"
+    faultline.write({"spin.js": SPIN_JS, "a.test.js": tests})
+    command = ["node", "--test", "--experimental-test-coverage"]
+    plain = subprocess.run(command, cwd=faultline.folder, capture_output=True, text=True).stdout
+    observed = faultline.run("rank", "--show-output", "--", *command)
+    assert "1 failed, 0 passed" in observed.stdout
+    rows = [[line for line in text.splitlines() if "spin.js " in line][-1] for text in (plain, observed.stderr)]
+    assert rows[0] == rows[1]
 
 
 def test_clang_gives_the_same_lines_as_gcc(faultline):

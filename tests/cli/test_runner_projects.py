@@ -49,7 +49,7 @@ def test_the_fault_is_found(faultline, monkeypatch, name):
         shell(faultline, step)
     before = snapshot(faultline.folder) if name in REBUILT_IN_A_COPY else None
 
-    answer = rank(faultline, *truth["command"], options=[] if name in SLOW_TO_START else ["--reruns", "1"], timeout=600)
+    answer = rank(faultline, *truth["command"], options=[] if name in SLOW_TO_START else ["--rerun=1"], timeout=600)
 
     fault = "{file}:{line}".format(**truth["faulty"][0])
     assert answer["totals"] == (truth["passed"], truth["failed"], truth["skipped"])

@@ -101,7 +101,7 @@ def test_an_interrupt_ends_the_tests(faultline):
 def test_flaky_tests_are_marked(faultline):
     once = "assert lib.double(os.path.exists('ran') or bool(open('ran', 'w').close()))"
     faultline.write(suite(once, "assert lib.double(1) == 3"))
-    answer = rank(faultline, *PYTEST, options=["--reruns", "2"])
+    answer = rank(faultline, *PYTEST, options=["--rerun"])
     assert "1 flaky test both passed and failed: test_lib.py::test_0\n" in answer["said"] + "\n"
 
 

@@ -20,6 +20,7 @@ var (
 	// With these, go runs no tests, or the user has taken the means by which we observe them.
 	excluding = regexp.MustCompile(`^--?(c|n|list|fuzz|exec|overlay|h|help)(=|$)`)
 	covering  = regexp.MustCompile(`^--?(cover|(covermode|coverpkg|coverprofile))(=|$)`)
+	vetting   = regexp.MustCompile(`^--?((vet))(=|$)`)
 	// The flags that a test needs again when it is run alone.
 	building = regexp.MustCompile(`^--?(race|short|(tags|ldflags|timeout))(=|$)`)
 )
@@ -90,12 +91,18 @@ func goTest(start, flags []string) int {
 	}
 	self, _ := os.Executable()
 	coverFlags, otherFlags := partition(flags, covering)
+	// vet would enter the folder of the probe package, which exists only in the overlay.
+	_, unvetted := partition(otherFlags, vetting)
 	buildFlags, _ := partition(flags, building)
-	ours := append(append(start, "-overlay", overlay, "-exec", quote(self)+" run-tests", "-count=1"), otherFlags...)
+	ours := append(append(start, "-overlay", overlay, "-exec", quote(self)+" run-tests", "-count=1", "-vet=off"), unvetted...)
 	env := []string{"FAULTLINE_GO_FOLDER=" + folder, "FAULTLINE_GO_FLAGS=" + shellLine(buildFlags)}
 	coverDefaults, otherDefaults := partition(strings.Fields(os.Getenv("GOFLAGS")), covering)
 	if len(coverFlags)+len(coverDefaults) == 0 {
-		return runGo(ours, env, os.Stdout, os.Stderr)
+		if status := runGo(ours, env, os.Stdout, os.Stderr); status != 0 {
+			return status
+		}
+		// With `true` in the place of each test program, only vet can fail.
+		return runGo(append(append(start, "-exec=true"), flags...), env, io.Discard, os.Stderr)
 	}
 	// The project's own coverage must not count our probes: it gets a run of its own.
 	status := runGo(append(start, flags...), env, os.Stdout, os.Stderr)

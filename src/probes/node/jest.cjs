@@ -49,8 +49,7 @@ function wrap(runFile) {
   return async (/** @type {any[]} */ ...parts) => {
     const [config, , environment, , file] = parts;
     session.start("jest");
-    if (config.collectCoverage && config.coverageProvider === "v8")
-      require("./records.cjs").note("jest's v8 coverage provider shares its counters with faultline; run without --coverage.");
+    if (config.collectCoverage && config.coverageProvider === "v8") session.disturbs();
     const rerun = rerunFile(config, file);
     const ours = listener(environment, file, rerun);
     const theirs = environment.handleTestEvent;

@@ -26,7 +26,7 @@ function start() {
   if (process.env.FAULTLINE_TEST) require("./session.cjs").joinParent(process.env.FAULTLINE_TEST);
   else if (/\/(vitest\/dist\/workers|tinypool)\//.test(script) || (inWorker && process.env.VITEST))
     require("./vitest.cjs").install();
-  else if (/\/node_modules\/(mocha|workerpool)\//.test(script)) require("./mocha.cjs").install();
+  else if (/\/mocha\/(bin|lib)\//.test(script)) require("./mocha.cjs").install();
   else if (usesNodeTest(script)) require("./node_test.cjs").install();
   else require("./jest.cjs").install();
 }

@@ -63,11 +63,17 @@ function keepOutput(stream) {
   };
 }
 
+/** Reading V8's counters resets them, also for a coverage tool of the project's. */
+function disturbs() {
+  records.write("disturbed", {});
+}
+
 /** @param {string} name @param {coverage.MapFinder} [mapFinder] */
 function start(name, mapFinder) {
   if (runner) return;
   runner = name;
   coverage.start(mapFinder);
+  if (environment.NODE_V8_COVERAGE) disturbs();
   process.on("exit", () => running.size && save());
   keepOutput(process.stdout);
   keepOutput(process.stderr);
@@ -172,4 +178,4 @@ function failOutsideTests(test, errors) {
   end(test.handle, { verdict: "failed", errors });
 }
 
-module.exports = { begin, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start };
+module.exports = { begin, disturbs, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start };

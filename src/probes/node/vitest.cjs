@@ -77,6 +77,8 @@ function follow(state) {
   if (followed.has(state)) return;
   followed.add(state);
   session.start("vitest", findMap);
+  const { enabled, provider } = state.config?.coverage ?? state.ctx?.config?.coverage ?? {};
+  if (enabled && provider !== "istanbul") session.disturbs();
   let current = state.current;
   Object.defineProperty(state, "current", {
     enumerable: true,

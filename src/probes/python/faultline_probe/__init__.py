@@ -21,4 +21,6 @@ class _NamelessLoader(SourceFileLoader):
         return code and renamed(code, f"<{fullname}>")
 
 
+for _function in (renamed, _NamelessLoader.get_code):
+    _function.__code__ = renamed(_function.__code__, f"<{__name__}>")
 sys.path_importer_cache[__path__[0]] = FileFinder(__path__[0], (_NamelessLoader, SOURCE_SUFFIXES))

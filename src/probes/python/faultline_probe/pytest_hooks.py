@@ -31,7 +31,7 @@ def _begin(node: Any) -> Test:
     options = ["--doctest-modules"] if type(node).__name__ == "DoctestItem" else []
     name = node.nodeid if file else target
     test = Test(name, "pytest", session.python_command("-m", "pytest", *options, target))
-    session.begin(test)
+    session.begin(test, timed=isinstance(node, pytest.Item))
     return test
 
 

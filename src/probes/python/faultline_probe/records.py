@@ -10,7 +10,8 @@ from time import time_ns
 # Bound now, since tests replace such things with mocks.
 _encode = JSONEncoder(separators=(",", ":")).encode
 _folder = os.environ.get("FAULTLINE_RECORDS", "")
-_getpid = os.getpid
+_getpid, _open = os.getpid, os.open
+_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _file: FileIO | None = None
 _stem = ""
 
@@ -26,7 +27,7 @@ def write(kind: str, **fields: object) -> None:
     """Each record is one unbuffered write, so that a crash loses none."""
     global _file
     try:
-        _file = _file or FileIO(stem() + ".jsonl", "a")
+        _file = _file or FileIO(_open(stem() + ".jsonl", _FLAGS, 0o600), "w", closefd=False)
         _file.write(_encode({"kind": kind, **fields}).encode() + b"\n")
     except OSError:
         pass  # A process that outlives the run, or has given up its rights, must not fail for our sake.
@@ -47,6 +48,4 @@ def text(value: str, limit: int = 200_000) -> str:
 def start_anew() -> None:
     """For a forked process, which must not write into its parent's file."""
     global _file, _stem
-    if _file:
-        _file.close()
     _file, _stem = None, ""

@@ -21,15 +21,16 @@ _started = 0.0
 _pauses = 0
 
 
-def begin(test: Test) -> None:
+def begin(test: Test, timed: bool = True) -> None:
     global current, _started
     current = test
     test.id = records.text(test.id)
     probe.test_begins(test)
-    records.write("begin", test=test.id, runner=test.runner, rerun=test.rerun and records.text(test.rerun))
+    records.write("begin", test=test.id, runner=test.runner, rerun=test.rerun and records.text(test.rerun), timed=timed)
     _environment["FAULTLINE_TEST"] = test.id[:30_000]
     captured_log.clear()
-    watchdog.arm()
+    if timed:
+        watchdog.arm()
     _started = perf_counter()
 
 
