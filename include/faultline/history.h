@@ -100,6 +100,7 @@ typedef struct fl_bisection {
 	fl_clues lines;                       /* what the culprit changed, as the user's files are now */
 	const char *checkout;                 /* the kept checkout's root, or NULL */
 	fl_commit_id checked_out;
+	fl_strings environment; /* "NAME=value", for a shell there to use it and not the user's tree */
 	fl_arena arena;
 } fl_bisection;
 void fl_bisection_free(fl_bisection *bisection);

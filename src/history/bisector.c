@@ -15,6 +15,7 @@ void fl_bisection_free(fl_bisection *bisection)
 		return;
 	fl_strings_free(&bisection->settings.bring);
 	fl_strings_free(&bisection->settings.command);
+	fl_strings_free(&bisection->environment);
 	free(bisection->probes.items);
 	free(bisection->candidates.items);
 	free(bisection->hunks.items);
@@ -170,6 +171,10 @@ static void bring_untracked_words(fl_bisector *bisector)
 static fl_error *search_and_examine(fl_bisector *bisector)
 {
 	fl_bisection *record = bisector->record;
+	fl_checkout *checkout = NULL;
+	/* git cannot safely add several worktrees at once. */
+	for (size_t job = 0; record->settings.worktree && job < record->settings.jobs; job++)
+		FL_TRY(fl_job_checkout(bisector, job, fl_newer_end(&record->settings)->hex, &checkout));
 	FL_TRY(fl_probe_commits(bisector));
 	if (record->is_uncommitted) {
 		FL_TRY(fl_narrow_to_hunks(bisector, NULL));
@@ -181,11 +186,24 @@ static fl_error *search_and_examine(fl_bisector *bisector)
 	return fl_examine_culprit(bisector);
 }
 
+/* When the ends did not stand, whatever has been put right since calls for testing them again. */
+static void forget_runs(fl_bisection *record)
+{
+	size_t kept = 0;
+	FL_EACH (probe, record->probes)
+		if (probe->manual)
+			record->probes.items[kept++] = *probe;
+	record->probes.count = kept;
+	record->pinned = false;
+}
+
 fl_error *fl_bisector_run(fl_bisector *bisector, fl_launcher *launcher, struct fl_bisect_listener listener)
 {
 	const struct fl_bisect_settings *settings = bisector->settings;
 	if (settings->match && !bisector->match)
 		FL_TRY(fl_error_wrap(fl_pattern_new(&bisector->match, settings->match, FL_PATTERN_LINES), "--match"));
+	if (bisector->record->state == FL_BISECTION_NOTHING)
+		forget_runs(bisector->record);
 	bring_untracked_words(bisector);
 	bisector->launcher = launcher;
 	bisector->listener = listener;
@@ -203,6 +221,8 @@ fl_error *fl_bisector_check_out(fl_bisector *bisector, const char *place, const 
 	fl_bisection *record = bisector->record;
 	record->checkout = NULL;
 	record->checked_out = (fl_commit_id){0};
+	fl_strings_free(&record->environment);
+	record->environment = (fl_strings){0};
 	if (!revision) {
 		fl_checkout_remove_place(bisector->repo, place);
 		return NULL;
@@ -219,5 +239,10 @@ fl_error *fl_bisector_check_out(fl_bisector *bisector, const char *place, const 
 	FL_TRY(fl_checkout_open(&checkout, bisector->task, fl_project_root(bisector->project), &options));
 	record->checkout = fl_arena_strdup(&record->arena, fl_checkout_root(checkout));
 	record->checked_out = id;
+	FL_SCOPED(fl_redirected) redirected = {0};
+	fl_checkout_redirect(checkout, NULL, &redirected);
+	FL_EACH (change, redirected.env)
+		if (strchr(*change, '=') && !fl_span_starts(fl_span_of(*change), "PWD="))
+			fl_strings_add(&record->environment, *change);
 	return NULL;
 }

@@ -12,6 +12,8 @@
 #define LEAST_RATIO 2
 /* A posterior is true on average over the prior. With the odds of error raised so, it is for noisy tests too. */
 #define RISK_MARGIN 1.5
+/* A commit counts as left while it is this likely, beside the likeliest. */
+#define CONTENDER_SHARE 0.01
 /* Probes that would teach less than this, in nats, are not worth a run. */
 #define LEAST_INFORMATION 1e-9
 
@@ -180,6 +182,11 @@ static size_t most_telling(const struct fl_search *search, const struct fit *fit
 	return chosen;
 }
 
+static bool is_untestable(const struct fl_tally *tally)
+{
+	return tally->skipped && !tally->passes && !tally->failures;
+}
+
 /* No verdict tells an untestable commit from its child, so each is counted with its nearest testable descendant. */
 static size_t *leaders_of(const struct fl_search *search)
 {
@@ -193,7 +200,7 @@ static size_t *leaders_of(const struct fl_search *search)
 			node->brought_end > node->brought_start ? search->graph->brought.items[node->brought_start] : FL_NONE;
 		const size_t parents[] = {node->parent, newest_brought};
 		for (size_t p = 0; p < FL_COUNT(parents); p++)
-			if (parents[p] != FL_NONE && search->tallies[parents[p]].skipped)
+			if (parents[p] != FL_NONE && is_untestable(&search->tallies[parents[p]]))
 				leaders[parents[p]] = leaders[i];
 	}
 	return leaders;
@@ -206,10 +213,10 @@ static void name_candidates(const struct fl_search *search, fl_search_result *ou
 	FL_AUTO_FREE double *together = fl_alloc(count, sizeof *together);
 	for (size_t i = 0; i < count; i++)
 		together[leaders[i]] += out->likelihoods[i];
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		best = together[i] > together[best] ? i : best;
-		out->left += out->likelihoods[i] * (double)count > 1 - search->confidence;
-	}
+	for (size_t i = 0; i < count; i++)
+		out->left += together[leaders[i]] >= together[best] * CONTENDER_SHARE;
 	double likeliest = fmax(together[best], out->likelihoods[count]);
 	out->confidence = likeliest / (likeliest + RISK_MARGIN * (1 - likeliest));
 	for (size_t i = 0; i < count && together[best] > out->likelihoods[count]; i++)

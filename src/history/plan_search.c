@@ -4,6 +4,8 @@
 #include <math.h>
 
 #define LIKELY_COMMITS_SHOWN 12
+/* A commit that a flaky test has run on is given up only after this many skips in a row. */
+#define STRAY_SKIPS 3
 
 static const char *id_at(const fl_bisector *bisector, size_t commit)
 {
@@ -14,6 +16,7 @@ static struct fl_tally *tally_verdicts(const fl_bisector *bisector)
 {
 	size_t count = bisector->graph.nodes.count;
 	struct fl_tally *tallies = fl_alloc(count + 1, sizeof *tallies);
+	FL_AUTO_FREE unsigned *skips = fl_alloc(count + 1, sizeof *skips);
 	FL_EACH (probe, bisector->record->probes) {
 		const char *id = probe->commit.id.hex;
 		size_t commit =
@@ -25,7 +28,8 @@ static struct fl_tally *tally_verdicts(const fl_bisector *bisector)
 			*tally = (struct fl_tally){0};
 		tally->passes += probe->verdict == FL_COMMIT_GOOD;
 		tally->failures += probe->verdict == FL_COMMIT_BAD;
-		tally->skipped = probe->verdict == FL_COMMIT_SKIP && !tally->passes && !tally->failures;
+		skips[commit] = probe->verdict == FL_COMMIT_SKIP ? skips[commit] + 1 : 0;
+		tally->skipped = skips[commit] >= (probe->manual || tally->passes + tally->failures == 0 ? 1 : STRAY_SKIPS);
 	}
 	return tallies;
 }

@@ -64,6 +64,25 @@ static fl_error *verdict_of(const fl_bisector *bisector, const fl_outcome *outco
 	return NULL;
 }
 
+static void warn_of_users_tree(const fl_checkout *checkout, const fl_redirected *redirected, fl_span output)
+{
+	const char *program = redirected->argv.items[0];
+	FL_AUTO_FREE char *words = fl_shell_join(fl_strings_argv(&redirected->argv) + 1);
+	FL_AUTO_FREE char *in_words = fl_checkout_escape(checkout, fl_span_of(words));
+	FL_AUTO_FREE char *in_output = fl_checkout_escape(checkout, output);
+	if (in_words || in_output)
+		fl_task_note(checkout->task,
+		             "the test seems to be running your own tree, not the commit under test: it names files "
+		             "in %s. Is the project installed in editable mode, or named by its full path?",
+		             checkout->users_top);
+	if (program[0] == '/' && fl_path_below(checkout->users_top, program) && !fl_path_below(checkout->top, program) &&
+	    !fl_path_is_library(program))
+		fl_task_note(checkout->task,
+		             "%s is not in the commit under test, so your own is run; if it is built from the "
+		             "project, make building it part of the command",
+		             program);
+}
+
 fl_error *fl_run_test(fl_bisector *bisector, const fl_checkout *checkout, fl_outcome *outcome,
                       enum fl_commit_verdict *verdict)
 {
@@ -81,12 +100,7 @@ fl_error *fl_run_test(fl_bisector *bisector, const fl_checkout *checkout, fl_out
 	                             .capture_limit = OUTPUT_READ};
 	FL_TRY(fl_launcher_run(bisector->launcher, bisector->task, &command, outcome));
 	bisector->runs++;
-	FL_AUTO_FREE char *escape = fl_checkout_escape(checkout, fl_buf_span(&outcome->output));
-	if (escape)
-		fl_task_note(bisector->task,
-		             "the test seems to be running your own tree, not the commit under test: its output "
-		             "names files in %s. Is the project installed in editable mode, or named by its full path?",
-		             checkout->users_top);
+	warn_of_users_tree(checkout, &redirected, fl_buf_span(&outcome->output));
 	drop_prefix(&outcome->output, fl_checkout_root(checkout));
 	return verdict_of(bisector, outcome, verdict);
 }
@@ -138,10 +152,10 @@ static void show_progress(const fl_bisector *bisector)
 {
 	const fl_bisection *record = bisector->record;
 	FL_SCOPED(fl_buf) what = {0};
-	fl_buf_printf(&what, "Testing %.10s", record->next.id.hex);
+	fl_buf_printf(&what, "Run %zu: testing %.7s", record->runs + 1, record->next.id.hex);
 	if (record->left)
-		fl_buf_printf(&what, ", %s commits left", FL_GROUPED((int64_t)record->left));
-	fl_task_progress(bisector->task, fl_buf_str(&what), record->runs, record->steps ? record->runs + record->steps : 0);
+		fl_buf_printf(&what, ", %s commit%s left", FL_GROUPED((int64_t)record->left), fl_plural(record->left));
+	fl_task_progress(bisector->task, fl_buf_str(&what), 0, 0);
 }
 
 static fl_error *run_round(pool *self)

@@ -1,6 +1,7 @@
 /* Making a command use a checkout in place of the user's tree, and noticing when it does not. */
 #include "checkout_private.h"
 
+#include <ctype.h>
 #include <glob.h>
 
 #include "faultline/project.h"
@@ -161,9 +162,11 @@ char *fl_checkout_escape(const fl_checkout *checkout, fl_span output)
 {
 	FL_AUTO_FREE char *prefix = fl_format("%s/", checkout->users_top);
 	for (size_t at; (at = fl_span_find(output, prefix)) != FL_NONE;) {
+		/* The checkout's own path may end in the user's: /tmp/x/tree/app and /app. */
+		bool is_tail = at > 0 && (isalnum((unsigned char)output.data[at - 1]) || output.data[at - 1] == '.');
 		output = fl_span_from(output, at + strlen(prefix));
 		fl_span name;
-		if (!fl_pattern_match(FL_PATTERN("^[^\\s\"':(),\\x00]+"), output, &name, 1))
+		if (is_tail || !fl_pattern_match(FL_PATTERN("^[^\\s\"':(),\\x00]+"), output, &name, 1))
 			continue;
 		FL_AUTO_FREE char *users = fl_format("%s%.*s", prefix, FL_SPAN_ARG(name));
 		FL_AUTO_FREE char *ours = counterpart(checkout, users);

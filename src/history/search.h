@@ -7,7 +7,7 @@
 struct fl_tally {
 	uint32_t passes;
 	uint32_t failures;
-	bool skipped;
+	bool skipped; /* it is not to be probed again */
 };
 
 /* The graph's last commit is the newer end. The older end lies outside it, and has the number after that. */

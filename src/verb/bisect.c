@@ -79,7 +79,10 @@ static fl_error *take_settings(const fl_call *call, fl_bisection *record)
 {
 	struct fl_bisect_settings *settings = &record->settings;
 	FL_AUTO_FREE char *here = fl_path_absolute(".");
-	if (call->command.count) {
+	FL_AUTO_FREE char *given = fl_shell_join(fl_strings_argv(&call->command));
+	FL_AUTO_FREE char *saved = fl_shell_join(fl_strings_argv(&settings->command));
+	/* The same command again still belongs to the folder that it was first given in. */
+	if (call->command.count && !(settings->seal && fl_str_equal(given, saved))) {
 		fl_strings_free(&settings->command);
 		settings->command = (fl_strings){0};
 		fl_strings_extend(&settings->command, fl_strings_argv(&call->command));
@@ -166,7 +169,6 @@ static fl_error *run_command(fl_call *call, fl_bisector *bisector, fl_bisection 
 	struct watcher watcher = {.call = call};
 	if (!record->settings.command.count)
 		return fl_error_new(FL_EUSAGE, "this bisection has no command yet; give one: faultline bisect --resume -- CMD");
-	record->settings.seal = seal_of(call, record);
 	FL_TRY(fl_probing_launcher(call, record->settings.launcher, record->settings.shared, &launcher));
 	FL_TRY(keep_checked_out(call, bisector, NULL));
 	fl_error *error = fl_bisector_run(bisector, launcher, (struct fl_bisect_listener){show, &watcher});
@@ -225,8 +227,12 @@ static fl_error *run(fl_call *call)
 	FL_AUTO(fl_bisector) *bisector = NULL;
 	if (!record)
 		FL_TRY(earlier_record(call, &record));
+	bool is_ours = !continuing || record->settings.seal || call->command.count;
 	FL_TRY(take_settings(call, record));
 	FL_TRY(fl_bisector_new(&bisector, call->task, call->project, record));
+	if (!is_ours) /* then neither is what lies in its checkout, which may hold links to anywhere */
+		FL_TRY(keep_checked_out(call, bisector, NULL));
+	record->settings.seal = is_ours ? seal_of(call, record) : NULL;
 	FL_TRY((continuing ? go_on : start)(call, bisector, record));
 	call->status = record->state == FL_BISECTION_NOTHING && !call->answered;
 	return NULL;

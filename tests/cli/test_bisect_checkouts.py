@@ -26,7 +26,7 @@ def test_ignored_files_come_along_when_asked(faultline):
     faultline.write({"node_modules/limit/value": "5"})
     test = ["sh", "-c", 'echo >node_modules/cache; [ "$(cat n)" -lt "$(cat node_modules/limit/value)" ]']
     assert culprit(faultline, test=test, status=1) is None
-    assert culprit(faultline, "--ignored", test=test) == ids[5]
+    assert faultline.json("bisect", "--resume", "--ignored")["first_bad"] == ids[5]
     assert culprit(faultline, "--bring", "node_modules", test=test) == ids[5]
     assert "cannot bring" in faultline.error("bisect", "--bring", "..", "--", "true")
 
@@ -71,6 +71,14 @@ def test_says_when_the_test_runs_the_users_tree(faultline):
     test = f"{sys.executable} -S {faultline.folder}/limit.py"
     done = faultline.run("bisect", "--good", "HEAD~8", "--", "sh", "-c", test, status=1)
     assert "seems to be running your own tree" in done.stderr
+
+
+def test_says_when_the_program_is_one_that_the_user_built(faultline):
+    numbered(faultline, files=lambda n: {".gitignore": "out\n"})
+    faultline.write({"out/program": "#!/bin/sh\nexit 1\n"})
+    (faultline.folder / "out/program").chmod(0o755)
+    done = faultline.run("bisect", "--good", "HEAD~8", "--", "out/program", status=1)
+    assert "make building it part of the command" in done.stderr
 
 
 def test_shallow_clone(faultline, elsewhere):

@@ -20,7 +20,9 @@ def test_a_reopened_bisection_has_a_shell_and_goes_on_with_a_command(faultline, 
     ids = numbered(faultline)
     faultline.run("bisect", "--good", "HEAD~8")
     terminal.start(env={"SHELL": "/bin/sh", "PS1": "ready> "}).shows("to judge").idle().press("5", "!")
-    terminal.shows("ready>").type("echo version $(cat n)\r").shows("version 4").type("exit\r").shows("to judge")
+    terminal.shows("ready>").type("git status || echo version $(cat n)\r").shows("version 4").type("exit\r").shows(
+        "to judge"
+    )
     terminal.idle().press("c").shows("Test with:").type(f"{TEST}\r").shows(f"{ids[5][:7]} is the first bad commit")
     terminal.idle().press("j").shows(f"output at {ids[5][:7]}", "at 5")
     terminal.press("Enter").shows(f"commit {ids[5][:7]}", "+5")

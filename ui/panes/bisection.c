@@ -87,6 +87,16 @@ static bool is_checked_out(const struct view *view, const fl_commit_id *commit)
 	       !fl_evidence_restored(view_evidence(view, FL_BISECTION));
 }
 
+static void run_shell(struct view *view)
+{
+	const char *shell = getenv("SHELL");
+	FL_SCOPED(fl_strings) argv = {0};
+	fl_strings_add(&argv, "env");
+	fl_strings_extend(&argv, fl_strings_argv(&record_of(view)->environment));
+	fl_strings_add(&argv, shell && *shell ? shell : "/bin/sh");
+	ui_hand_over(view, record_of(view)->checkout, fl_strings_argv(&argv));
+}
+
 static void changed(struct view *view, FL_UNUSED unsigned kinds)
 {
 	struct state *state = view->state;
@@ -98,7 +108,7 @@ static void changed(struct view *view, FL_UNUSED unsigned kinds)
 		return;
 	list_rows(state, record);
 	if (shell_at.hex[0] && is_checked_out(view, &shell_at))
-		ui_hand_over(view, record->checkout, NULL);
+		run_shell(view);
 }
 
 static void release(struct view *view)
@@ -367,20 +377,19 @@ static void undo(struct view *view)
 		ui_say(view, "Took back: %.7s %s.", last->commit.id.hex, fl_commit_verdict_name(last->verdict));
 }
 
-/* The same command is not given again, since it belongs to the folder that it was first given in. */
 static void resume_with(struct view *view, const char *line)
 {
 	const fl_bisection *record = record_of(view);
 	FL_SCOPED(fl_strings) words = {0};
 	if (!record)
 		return;
-	FL_AUTO_FREE char *before = fl_shell_join(fl_strings_argv(&record->settings.command));
 	fl_strings_extend(&words, FL_ARGV("bisect", "--resume"));
 	if (record->state == FL_BISECTION_FOUND)
 		fl_strings_add(&words, "--hunks");
-	if (!fl_str_equal(before, line))
-		fl_strings_add(&words, "--");
-	if (fl_str_equal(before, line) || fl_shell_split(line, &words))
+	fl_strings_add(&words, "--");
+	if (!line[strspn(line, " ")])
+		ui_say(view, "No command was given.");
+	else if (fl_shell_split(line, &words))
 		ui_run(view, fl_strings_argv(&words));
 	else
 		ui_say(view, "A quote is left open.");
@@ -393,9 +402,11 @@ static void resume(struct view *view)
 	ui_prompt(view, "Test with: ", command, resume_with);
 }
 
-static bool is_open(const struct view *view)
+static bool lacks_answer(const struct view *view)
 {
-	return record_of(view) && record_of(view)->state == FL_BISECTION_OPEN && !ui_running(view, "bisect");
+	const fl_bisection *record = record_of(view);
+	return record && (record->state == FL_BISECTION_OPEN || record->state == FL_BISECTION_NOTHING) &&
+	       !ui_running(view, "bisect");
 }
 
 static bool has_whole_culprit(const struct view *view)
@@ -413,7 +424,7 @@ static void open_shell(struct view *view)
 	struct state *state = view->state;
 	fl_commit_id commit = row_at(view, view->cursor)->commit->id;
 	if (is_checked_out(view, &commit) && !ui_running(view, "bisect"))
-		ui_hand_over(view, record_of(view)->checkout, NULL);
+		run_shell(view);
 	else if (ui_run(view, FL_ARGV("bisect", "--checkout", commit.hex)))
 		state->shell_at = commit;
 }
@@ -423,7 +434,7 @@ static const struct view_action actions[] = {
 	{"bad", "b", "bad", "the commit on offer is bad", mark_bad, awaits_verdict, ACTION_VERDICT},
 	{"skip", "s", "skip", "it cannot be tested", mark_skip, awaits_verdict, ACTION_VERDICT},
 	{"undo", "u", "undo", "take back the last verdict", undo, has_verdicts, ACTION_VERDICT},
-	{"continue", "c", "continue", "go on with a command", resume, is_open, 0},
+	{"continue", "c", "continue", "go on with a command", resume, lacks_answer, 0},
 	{"hunks", "K", "hunks", "find the culprit's needed hunks", resume, has_whole_culprit, 0},
 	{"shell", "!", "shell", "open a shell at this commit", open_shell, is_on_commit, 0},
 	{0},

@@ -70,6 +70,7 @@ static const struct member record_members[] = {
 	MEMBER(fl_bisection, hunk_count, COUNT),
 	MEMBER(fl_bisection, checkout, OPTIONAL_TEXT),
 	MEMBER(fl_bisection, checked_out, ID),
+	MEMBER(fl_bisection, environment, WORDS),
 	{0},
 };
 static const struct member probe_members[] = {
