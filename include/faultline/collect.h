@@ -51,6 +51,18 @@ void fl_collection_free(fl_collection *collection);
 FL_MUST_USE fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project,
                                  const struct fl_collect_options *options);
 
+/* A copy of a C or C++ project, in which whatever is built with `env` gets a probe. */
+typedef struct fl_native_copy {
+	char *root;
+	char *folder;    /* the copy of our own folder */
+	fl_strings argv; /* the command, with paths into the project changed to the copy's */
+	fl_strings env;  /* changes for fl_command; FAULTLINE_RECORDS names the folder for a run's files */
+} fl_native_copy;
+void fl_native_copy_free(fl_native_copy *copy);
+/* Makes one in `scratch`, an empty folder, as fl_collect would for `argv`, and rebuilds CMake's build folders. */
+FL_MUST_USE fl_error *fl_native_copy_make(fl_native_copy *out, fl_task *task, fl_project *project, const char *scratch,
+                                          const struct fl_native_probe *probe, const char *const *argv);
+
 /*
  * Prepares `argv` to run with a probe in each of its Python processes: extracts src/probes/python into `scratch`, an
  * empty folder that must outlast the command, and appends to `env` the changes for fl_command. `probe` names a module

@@ -90,6 +90,30 @@ static fl_error *prepare(fl_session *session)
 	return fl_c_copy_project(session);
 }
 
+void fl_native_copy_free(fl_native_copy *copy)
+{
+	free(copy->root);
+	free(copy->folder);
+	fl_strings_free(&copy->argv);
+	fl_strings_free(&copy->env);
+}
+
+fl_error *fl_native_copy_make(fl_native_copy *out, fl_task *task, fl_project *project, const char *scratch,
+                              const struct fl_native_probe *probe, const char *const *argv)
+{
+	struct fl_collect_options options = {.argv = argv, .native = probe};
+	FL_SCOPED(fl_session) session = fl_session_start(task, project, &options, scratch);
+
+	fl_strings_extend(&session.argv, argv);
+	fl_session_read_command(&session);
+	FL_TRY(prepare(&session));
+	FL_TRY(fl_session_open_records(&session));
+	*out = (fl_native_copy){.root = FL_TAKE(session.root), .folder = FL_TAKE(session.folder)};
+	fl_strings_extend(&out->argv, fl_strings_argv(&session.argv));
+	fl_strings_extend(&out->env, fl_strings_argv(&session.env));
+	return NULL;
+}
+
 static bool is_test_program(native_reader *reader, const struct native_run *run)
 {
 	const native_module *program = fl_native_program(reader, run);

@@ -179,16 +179,7 @@ fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, con
 	double started = seconds_since_1970();
 
 	FL_TRY(fl_scratch_make(&scratch));
-	FL_SCOPED(fl_session) session = {
-		.task = task,
-		.project = project,
-		.options = options,
-		.scratch = scratch.path,
-		.root = fl_strdup(fl_project_root(project)),
-		.folder = fl_path_absolute(options->folder ? options->folder : "."),
-		.found.spectrum = fl_spectrum_new(),
-	};
-	fl_strings_extend(&session.env, options->env);
+	FL_SCOPED(fl_session) session = fl_session_start(task, project, options, scratch.path);
 	FL_AUTO(fl_error) *error = run_tests(&session, &out->outcome);
 	if (error && error->code != FL_ECANCELLED)
 		return FL_TAKE(error);

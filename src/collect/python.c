@@ -20,10 +20,8 @@ fl_error *fl_python_probe_prepare(fl_project *project, const char *scratch, cons
                                   double test_limit, fl_strings *env)
 {
 	struct fl_collect_options options = {.argv = argv, .test_limit = test_limit};
-	FL_SCOPED(fl_session) session = {.project = project, .options = &options, .scratch = scratch};
+	FL_SCOPED(fl_session) session = fl_session_start(NULL, project, &options, scratch);
 
-	session.root = fl_strdup(fl_project_root(project));
-	session.folder = fl_path_absolute(".");
 	fl_strings_extend(&session.argv, argv);
 	if (session.argv.count)
 		fl_session_read_command(&session);

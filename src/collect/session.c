@@ -1,11 +1,8 @@
-/* What all runners need: knowing the command, placing probes, and recording what was found. */
+/* What all runners need: placing probes, running commands, and recording what was found. */
 #include "session.h"
 
 #include <ctype.h>
 #include <unistd.h>
-
-#define SCRIPT_LIMIT ((size_t)4 << 20)
-#define SCRIPT_COUNT_LIMIT 32
 
 void fl_findings_free(struct findings *found)
 {
@@ -16,6 +13,23 @@ void fl_findings_free(struct findings *found)
 	*found = (struct findings){0};
 }
 
+fl_session fl_session_start(fl_task *task, fl_project *project, const struct fl_collect_options *options,
+                            const char *scratch)
+{
+	fl_session session = {
+		.task = task,
+		.project = project,
+		.options = options,
+		.scratch = scratch,
+		.root = fl_strdup(fl_project_root(project)),
+		.folder = fl_path_absolute(options->folder ? options->folder : "."),
+		.found.spectrum = fl_spectrum_new(),
+	};
+
+	fl_strings_extend(&session.env, options->env);
+	return session;
+}
+
 void fl_session_free(fl_session *session)
 {
 	free(session->root);
@@ -24,79 +38,6 @@ void fl_session_free(fl_session *session)
 	fl_strings_free(&session->env);
 	fl_buf_free(&session->wording);
 	fl_findings_free(&session->found);
-}
-
-static void add_script(fl_session *session, fl_strings *seen, const char *folder, const char *name)
-{
-	FL_AUTO_FREE char *path = fl_path_join(folder, name);
-	FL_SCOPED(fl_buf) text = {0};
-
-	if (seen->count >= SCRIPT_COUNT_LIMIT || fl_strings_has(seen, path) || !fl_path_is_file(path))
-		return;
-	fl_strings_add(seen, path);
-	fl_error_free(fl_file_read(path, SCRIPT_LIMIT, &text));
-	if (!fl_looks_binary(fl_buf_span(&text)))
-		fl_buf_printf(&session->wording, "\n%s", fl_buf_str(&text));
-}
-
-/* Adds the files that the wording from `offset` on would have run. */
-static void add_named_scripts(fl_session *session, fl_strings *seen, size_t offset)
-{
-	FL_AUTO_FREE char *copy = fl_strdup(fl_buf_str(&session->wording) + offset);
-	fl_span text = fl_span_of(copy), match[2];
-
-	if (fl_pattern_match(FL_PATTERN("\\b(npm|npx|yarn|pnpm)\\b"), text, NULL, 0))
-		add_script(session, seen, session->folder, "package.json");
-	if (fl_pattern_match(FL_PATTERN("\\bjust\\b"), text, NULL, 0))
-		add_script(session, seen, session->folder, "justfile");
-	if (fl_pattern_match(FL_PATTERN("\\bg?make\\b(?:.*? -C ?(\\S+))?"), text, match, 2)) {
-		FL_AUTO_FREE char *folder = fl_format("%s/%.*s", session->folder, FL_SPAN_ARG(match[1]));
-		for (const char *const *name = FL_ARGV("GNUmakefile", "makefile", "Makefile"); *name; name++)
-			add_script(session, seen, folder, *name);
-	}
-	while (
-		fl_pattern_match(FL_PATTERN("[\\w./-]+\\.(?:sh|bash|mk)\\b|(?<=\\bsh |\\bbash )[\\w./-]+"), text, match, 1)) {
-		FL_AUTO_FREE char *name = fl_span_dup(match[0]);
-		add_script(session, seen, session->folder, name);
-		text = fl_span_from(text, (size_t)(match[0].data + match[0].size - text.data));
-	}
-}
-
-void fl_session_read_command(fl_session *session)
-{
-	FL_SCOPED(fl_strings) seen = {0};
-	FL_AUTO_FREE char *line = fl_shell_join(fl_strings_argv(&session->argv));
-	const char *program = session->argv.items[0];
-
-	fl_buf_puts(&session->wording, line);
-	session->wrapped = !fl_pattern_match(
-		FL_PATTERN("^(python[\\d.]*|py\\.?test|node|jest|mocha|vitest|go|cargo|mvnw?|gradlew?|java|ctest)$"),
-		fl_span_of(fl_path_name(program)), NULL, 0);
-	if (!session->wrapped)
-		return;
-	if (strchr(program, '/'))
-		add_script(session, &seen, session->folder, program);
-	for (size_t done = 0; done < session->wording.size;) {
-		size_t offset = done;
-		done = session->wording.size;
-		add_named_scripts(session, &seen, offset);
-	}
-}
-
-bool fl_session_mentions(const fl_session *session, const fl_pattern *pattern)
-{
-	return fl_pattern_match(pattern, fl_buf_span(&session->wording), NULL, 0);
-}
-
-bool fl_session_has_file(const fl_session *session, const char *const *endings)
-{
-	const fl_strings *files = fl_project_files(session->project);
-
-	for (size_t i = 0; i < files->count; i++)
-		for (const char *const *ending = endings; *ending; ending++)
-			if (fl_span_ends(fl_span_of(files->items[i]), *ending))
-				return true;
-	return false;
 }
 
 /* The entry of the session's environment that sets a variable, or NULL. */

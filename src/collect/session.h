@@ -16,7 +16,7 @@ struct findings {
 	bool disturbed; /* the command's status and reports are not what they would be without us */
 };
 
-/* `FL_SCOPED(fl_session) session = {...};` */
+/* `FL_SCOPED(fl_session) session = fl_session_start(...);` */
 typedef struct fl_session {
 	fl_task *task;
 	fl_project *project;
@@ -49,12 +49,9 @@ extern const struct runner fl_python_runner, fl_node_runner, fl_c_runner, fl_go_
 
 /* session.c */
 
-/* Fills `wording` and `wrapped` from `argv` and `folder`. */
-void fl_session_read_command(fl_session *session);
-/* Whether the command, or a script that it names, matches. */
-bool fl_session_mentions(const fl_session *session, const fl_pattern *pattern);
-/* Whether a file of the project has a path that ends in one of these. */
-bool fl_session_has_file(const fl_session *session, const char *const *endings);
+/* With no command yet. Its arguments must outlive it. */
+fl_session fl_session_start(fl_task *task, fl_project *project, const struct fl_collect_options *options,
+                            const char *scratch);
 FL_PRINTF(3, 4) void fl_session_setenv(fl_session *session, const char *name, const char *format, ...);
 /* Makes the folder for records, and tells the probes of it, the root and the time limit. */
 FL_MUST_USE fl_error *fl_session_open_records(fl_session *session);
@@ -87,6 +84,15 @@ char *fl_session_unused_id(const fl_session *session, const char *id);
 /* The text with `to` wherever it names the folder `from`. */
 char *fl_replace_folder(const char *text, const char *from, const char *to);
 void fl_findings_free(struct findings *found);
+
+/* wording.c */
+
+/* Fills `wording` and `wrapped` from `argv` and `folder`. */
+void fl_session_read_command(fl_session *session);
+/* Whether the command, or a script that it names, matches. */
+bool fl_session_mentions(const fl_session *session, const fl_pattern *pattern);
+/* Whether a file of the project has a path that ends in one of these. */
+bool fl_session_has_file(const fl_session *session, const char *const *endings);
 
 /* ledger.c: adds what the probes' records say to `found`. */
 FL_MUST_USE fl_error *fl_ledger_read(fl_session *session);

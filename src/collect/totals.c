@@ -60,7 +60,7 @@ void fl_totals_compare(fl_spectrum *spectrum, const fl_outcome *outcome)
 		fl_strings_take(
 			&spectrum->notes,
 			fl_format("The runner counts %zu passed and %zu failed, and faultline %zu and %zu. Here each "
-		              "test counts once, however often it ran or failed, and a parent of subtests does not.",
+		              "test counts once, however often it ran or failed; so does a file that cannot be loaded.",
 		              printed.passed, printed.failed, spectrum->passed, spectrum->failed));
 	if (fl_pattern_match(FL_PATTERN("(?m)^FAIL\\t.* \\[(build|setup) failed\\]$"), fl_buf_span(&plain), NULL, 0))
 		fl_strings_add(&spectrum->notes, "A Go package did not build, so its tests did not run.");

@@ -6,6 +6,28 @@ from program import require_tool
 from runners import PROJECTS, link_node_modules, rank, shell
 
 SPIN_JS = "exports.spin = function (forever) {\n  while (forever) {\n    forever += 1;\n  }\n  return 1;\n};\n"
+FIND_C = """\
+int find(int limit)
+{
+    int i = 0;
+    for (;; i++)
+        if (i == limit)
+            break;
+    while (i > 5)
+        i |= 1;
+    return i;
+}
+"""
+SIGN_C = """\
+#include <stdio.h>
+int main(int count, char **words)
+{
+    if (*words[1] == '-')
+        puts("plus");
+    else
+        puts("plus");
+}
+"""
 
 
 def test_a_busy_loop_in_node_keeps_its_lines(faultline):
@@ -60,11 +82,10 @@ def test_clang_gives_the_same_lines_as_gcc(faultline):
 
 def test_a_hang_and_a_break_in_c(faultline):
     require_tool("gcc")
-    find = "int find(int limit)\n{\n\tint i = 0;\n\tfor (;; i++)\n\t\tif (i == limit)\n\t\t\tbreak;\n\twhile (i > 5)\n\t\ti |= 1;\n\treturn i;\n}\n"
     faultline.write(
         {
-            "find.c": find,
-            "test_find.c": "#include <stdlib.h>\nint find(int);\nint main(int c, char **v) { return !find(atoi(v[1])); }",
+            "find.c": FIND_C,
+            "test_find.c": "int find(int);\nint main(int c, char **v) { return !find(*v[1] - 48); }",
             "run.sh": "gcc -O2 -o test_find find.c test_find.c && ./test_find 3 && ./test_find 9",
         }
     )
@@ -113,8 +134,7 @@ def test_any_runner_that_writes_coverage(faultline):
 
 def test_any_runner_of_a_language_that_has_a_probe(faultline):
     require_tool("cc")
-    sign = '#include <stdio.h>\nint main(int c, char **v)\n{\n\tif (*v[1] == 45)\n\t\tputs("plus");\n\telse\n\t\tputs("plus");\n}\n'
-    faultline.write({"sign.c": sign, "cases/1": "plus\n", "cases/-1": "minus\n"})
+    faultline.write({"sign.c": SIGN_C, "cases/1": "plus\n", "cases/-1": "minus\n"})
     answer = rank(faultline, options=["--list", "make -s sign; ls cases", "--each", "./sign {test} | cmp cases/{test}"])
     assert answer["counts"] == {"sign.c:5": (1, 0), "sign.c:4": (1, 1)}
 

@@ -13,7 +13,9 @@ function ancestors(test) {
 
 /** @param {string[]} options @returns {string[]} */
 function rerun(options) {
-  const loading = process.execArgv.filter((word) => !/^--(experimental-)?test|^--\S+=(0|)$/.test(word));
+  // Newer versions pass all of their defaults on as well.
+  const loads = /^(-r|--(import|require|loader|conditions|experimental-(?!test)[\w-]+))(=|$)|^[^-]/;
+  const loading = process.execArgv.filter((word) => loads.test(word) && !word.includes(__dirname));
   return ["node", ...loading, "--test", ...options, process.argv[1]];
 }
 

@@ -53,7 +53,7 @@ def transformed(
         code, facts = found or _compile(probe, filename, path, source, finish)
     except OSError:
         return None  # The usual import reports it.
-    except (SyntaxError, RecursionError, ValueError) as error:
+    except Exception as error:
         probe.not_transformed(path, f"it did not compile ({error})")
         return None
     if cached and not found:
