@@ -208,6 +208,11 @@ static void search(struct view *view)
 	bench_of(view)->prompt.field.history = &bench_of(view)->query_history;
 }
 
+static bool has_content(const struct view *view)
+{
+	return slot_has_content(slot_of(view));
+}
+
 static void filter_entered(struct view *view, const char *text)
 {
 	slot_filter(slot_of(view), text);
@@ -322,7 +327,7 @@ const struct view_action general_actions[] = {
 	{.name = "search", .keys = "/", .label = "search", .help = "search, next, previous", .run = search},
 	{.name = "next-match", .keys = "n", .run = next_match},
 	{.name = "previous-match", .keys = "N", .run = previous_match},
-	{.name = "filter", .keys = "&", .label = "filter", .help = "show only matching rows", .run = filter},
+	{"filter", "&", "filter", "show only matching rows", filter, has_content, 0},
 	{.name = "command", .keys = ":", .label = "verb", .help = "run a verb; Tab completes", .run = act_command},
 	{.name = "run-again", .keys = "R", .label = "run again", .help = "run the last verb again", .run = act_run_again},
 	{.name = "zoom", .keys = "z", .label = "zoom", .help = "zoom the pane", .run = zoom},

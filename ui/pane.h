@@ -116,7 +116,7 @@ struct view_ops {
 	void (*footer)(const struct view *view, ui_lines *out);
 	/* True puts a cross on the pane's tab on a small screen. */
 	bool (*alarming)(const struct view *view);
-	/* True keeps the pane open with no rows, for a view whose own filter has left none. */
+	/* True keeps the pane open with no rows, as when the view's own filter has left none. Header and footer show. */
 	bool (*stays_open)(const struct view *view);
 
 	void (*select_row)(const struct view *view, size_t row, struct selection *out);

@@ -73,7 +73,7 @@ static bool frame_filters(const struct slot *slot)
 bool slot_has_content(const struct slot *slot)
 {
 	const struct view_ops *ops = slot->view.ops;
-	return row_count(slot) || slot->filter.text || (ops->stays_open && ops->stays_open(&slot->view));
+	return row_count(slot) || (ops->stays_open && ops->stays_open(&slot->view));
 }
 
 size_t slot_count(const struct slot *slot)
