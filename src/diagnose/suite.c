@@ -123,8 +123,9 @@ fl_error *fl_observe_suite(const observer *o, fl_slice **slice)
 	bool is_python = fl_strings_has(&collection.runners, "pytest") || fl_strings_has(&collection.runners, "unittest");
 	if (is_python && collection.spectrum->lines.count && collection.spectrum->failed && collection.spectrum->passed)
 		return observe_python(o, &collection, slice);
+	/* With the hooks in the line probe's place, the spectrum's notes would be of lines that it lacks. */
+	for (size_t i = 0; !o->observations->collected && i < collection.spectrum->notes.count; i++)
+		fl_observations_note(o->observations, "%s", collection.spectrum->notes.items[i]);
 	observe_lines(o->observations, collection.spectrum);
-	FL_EACH (note, collection.spectrum->notes)
-		fl_observations_note(o->observations, "%s", *note);
 	return NULL;
 }

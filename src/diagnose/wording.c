@@ -106,7 +106,7 @@ void fl_condition_text(const struct fl_condition *condition, fl_buf *out)
 		fl_buf_printf(out, "%s:%u %s%s%s", feature->file, feature->line, condition->negated ? "does not run" : "runs",
 		              *feature->text ? " " : "", feature->text);
 	else if (condition->negated)
-		fl_buf_printf(out, "it is never so at %s:%u that %s", feature->file, feature->line, feature->text);
+		fl_buf_printf(out, "it is never true at %s:%u that %s", feature->file, feature->line, feature->text);
 	else if (feature->kind == FL_FEATURE_FUNCTION || feature->kind == FL_FEATURE_FUNCTION_ERROR)
 		fl_buf_printf(out, "%s at %s:%u", feature->text, feature->file, feature->line);
 	else

@@ -105,7 +105,7 @@ class Context:
         self.control = control
         GRAPH.executed.add(index)
         if options["prompt_release"]:
-            heap.sweep(newest_only=True)
+            heap.sweep(newest=16)
         if place.watched:
             CRITERION.reached(self)
 

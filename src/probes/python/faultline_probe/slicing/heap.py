@@ -19,7 +19,6 @@ INITIALISED = "@init"  # stands for the attributes that a library's __init__ set
 # How many parts of one value are looked at. A loop that hands a large structure to a library would take quadratic time,
 # so once the run's budget is spent the lower limit holds.
 VISIT_LIMIT, _THRIFTY_LIMIT, _VISIT_BUDGET = 100_000, 200, 5_000_000
-_PROMPT_SWEEP = 512
 
 
 class Record:
@@ -67,14 +66,14 @@ def _anchor(target: object, identity: int) -> object:
         return None
 
 
-def sweep(newest_only: bool = False) -> None:
-    """Lets go of the objects that the program has dropped. The newest go first, since they hold the older."""
+def sweep(newest: int = 0) -> None:
+    """Lets go of the objects that the program has dropped, among all or the `newest` few, which may hold the older."""
     global _next_sweep
-    for identity in values.first_of(reversed(_kept), _PROMPT_SWEEP if newest_only else len(_kept)):
+    for identity in values.first_of(reversed(_kept), newest or len(_kept)):
         if getrefcount(_kept.get(identity)) <= 2:  # ours, and the argument
             records.pop(identity, None)
             _kept.pop(identity, None)
-    if not newest_only:
+    if not newest:
         _next_sweep = 2 * len(_kept) + 1024
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from ..introspect import values
 from ..introspect.values import UNKNOWN
 from . import heap, writes
-from .context import Operand
+from .context import Operand, options
 from .evaluating import Evaluating
 
 __builtins__ = values.PRISTINE_BUILTINS
@@ -91,6 +91,8 @@ class Storing(Evaluating):
             elif target[0] == "attribute":
                 self._store_attribute(next(operands), target, [], UNKNOWN)
         self.scope.operands = []
+        if options["prompt_release"]:
+            heap.sweep(newest=1024)
 
     def define(self, name: str) -> None:
         """A def or class statement is over."""
