@@ -3,7 +3,7 @@
 
 typedef struct trial {
 	const observer *o;
-	native_build build; /* unset without --build */
+	fl_native_copy build; /* unset unless the command is compiled */
 	hook_reader *hooks;
 	fl_strings env; /* the Python probe's */
 	char *records;  /* where compiled programs log */
@@ -13,7 +13,7 @@ typedef struct trial {
 
 static void trial_free(trial *t)
 {
-	native_build_free(&t->build);
+	fl_native_copy_free(&t->build);
 	hook_reader_free(t->hooks);
 	fl_strings_free(&t->env);
 	free(t->records);
@@ -48,15 +48,14 @@ static bool fill_in(const char *const *argv, const char *path, fl_strings *out)
 	return found;
 }
 
-/* Reads and removes the logs that the last run left among the probes' records. */
+/* Reads the last run's logs, and removes all that it left beside them. */
 static fl_error *take_hook_logs(const trial *t, size_t run)
 {
 	FL_SCOPED(fl_strings) files = {0};
 	FL_TRY(fl_folder_files(t->records, &files));
 	FL_EACH (file, files) {
-		if (!fl_span_ends(fl_span_of(*file), ".hooks"))
-			continue;
-		FL_TRY(hook_reader_add(t->hooks, t->o->task, &(struct hook_log){*file, run, NULL, t->build.root}));
+		if (fl_span_ends(fl_span_of(*file), ".hooks"))
+			FL_TRY(hook_reader_add(t->hooks, t->o->task, &(struct hook_log){*file, run, NULL, t->build.root}));
 		fl_tree_remove(*file);
 	}
 	return NULL;
@@ -67,12 +66,10 @@ static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verd
 	const observer *o = t->o;
 	size_t run = fl_observed_run(o->observations, path);
 	FL_AUTO_FREE char *absolute = fl_path_absolute(path);
-	FL_SCOPED(fl_strings) words = {0};
 	FL_SCOPED(fl_strings) argv = {0};
 	FL_SCOPED(fl_strings) env = {0};
 	FL_SCOPED(fl_outcome) outcome = {0};
-	fl_native_command(&t->build, o, o->options->argv, &words);
-	bool is_named = fill_in(fl_strings_argv(&words), absolute, &argv);
+	bool is_named = fill_in(t->build.root ? fl_strings_argv(&t->build.argv) : o->options->argv, absolute, &argv);
 	fl_strings_extend(&env, fl_strings_argv(&t->env));
 	fl_strings_take(&env, fl_format("FAULTLINE_INPUT=%s", path));
 	fl_strings_take(&env, fl_format("FAULTLINE_FEATURES=%s", t->supplied));
@@ -160,8 +157,8 @@ fl_error *fl_observe_inputs(const observer *o, fl_slice **slice)
 			                    *path);
 	}
 	FL_TRY(fl_observer_folder(o, "hooks", &t.records));
-	if (o->options->build)
-		FL_TRY(fl_native_build(&t.build, o, o->options->build));
+	if (o->options->build || fl_is_own_program(o))
+		FL_TRY(fl_native_build(&t.build, o));
 	FL_TRY(run_inputs(&t, &failing, FL_TEST_FAILED, NULL));
 	bool is_python = o->observations->collected == ALL_CLASSES;
 	FL_TRY(run_inputs(&t, &passing, FL_TEST_PASSED, lines_seen(o->observations)));

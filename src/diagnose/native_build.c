@@ -1,84 +1,57 @@
-/* Builds a copy of a C or C++ project with coverage hooks. */
-#include <unistd.h>
-
+/* Has a C or C++ project rebuilt with the coverage hooks. */
 #include "observe.h"
 
-void native_build_free(native_build *build)
+struct fl_native_probe fl_hook_probe(void)
 {
-	free(build->root);
-	free(build->folder);
-	fl_strings_free(&build->env);
+	return (struct fl_native_probe){
+		.gcc_flags = "-fno-omit-frame-pointer -fsanitize-coverage=trace-pc,trace-cmp",
+		.clang_flags = "-fno-omit-frame-pointer -fsanitize-coverage=trace-pc-guard,trace-cmp,no-prune "
+					   "-fno-sanitize-link-runtime",
+		.source = "src/probes/native/hooks.c",
+	};
 }
 
-/* A folder that CMake configured names the user's tree throughout: building its copy would write there. */
-static fl_error *drop_cmake_caches(const char *root)
+static bool has_file(const fl_project *project, const char *name)
 {
-	FL_SCOPED(fl_strings) files = {0};
-	FL_TRY(fl_folder_files(root, &files));
-	FL_EACH (file, files) {
-		if (!fl_str_equal(fl_path_name(*file), "CMakeCache.txt"))
-			continue;
-		FL_AUTO_FREE char *folder = fl_path_parent(*file);
-		FL_AUTO_FREE char *source = fl_path_join(folder, "CMakeLists.txt");
-		FL_AUTO_FREE char *makefile = fl_path_join(folder, "Makefile");
-		fl_tree_remove(*file);
-		fl_tree_remove(fl_path_exists(source) ? makefile : folder);
-	}
-	return NULL;
+	FL_AUTO_FREE char *path = fl_path_join(fl_project_root(project), name);
+	return fl_path_is_file(path);
 }
 
-static fl_error *copy_project(native_build *build, const observer *o)
+bool fl_is_own_program(const observer *o)
 {
-	const char *root = fl_project_root(o->project);
-	FL_AUTO_FREE char *here = fl_path_absolute(".");
-	const char *below = fl_path_below(root, here);
-	fl_task_progress(o->task, "Copying the project", 0, 0);
-	build->root = fl_path_join(o->scratch.path, "project");
-	build->folder = fl_path_join(build->root, below ? below : "");
-	FL_TRY(fl_tree_copy(root, build->root, FL_ARGV(".git", ".faultline", "node_modules", ".venv")));
-	FL_TRY(drop_cmake_caches(build->root));
-	return fl_folder_make(build->folder);
+	const char *program = o->options->argv[0];
+	FL_AUTO_FREE char *path = fl_path_absolute(program);
+	const char *relative = fl_path_below(fl_project_root(o->project), path);
+	FL_AUTO(fl_reader) *reader = NULL;
+	if (!strchr(program, '/') || !relative || fl_span_starts(fl_span_of(fl_path_name(path)), "python") ||
+	    !(has_file(o->project, "Makefile") || has_file(o->project, "CMakeLists.txt")))
+		return false;
+	fl_error_free(fl_reader_open(&reader, NULL, path));
+	return reader && fl_span_starts(fl_reader_peek(reader), "\177ELF");
 }
 
-static fl_error *install_wrappers(native_build *build, const observer *o)
+fl_error *fl_native_build(fl_native_copy *out, const observer *o)
 {
-	static const char *const compilers[] = {"cc", "gcc", "clang", "c++", "g++", "clang++"};
+	const char *line = o->options->build;
+	struct fl_native_probe probe = fl_hook_probe();
 	FL_AUTO_FREE char *folder = NULL;
-	const char *first = NULL;
-	FL_TRY(fl_observer_folder(o, "compilers", &folder));
-	FL_TRY(fl_embedded_extract("src/probes/hooks", folder));
-	for (size_t i = 0; i < FL_COUNT(compilers); i++) {
-		FL_AUTO_FREE char *real = fl_which(compilers[i]);
-		FL_AUTO_FREE char *wrapper = fl_path_join(folder, compilers[i]);
-		if (real && symlink("compiler.sh", wrapper))
-			return fl_error_errno("%s", wrapper);
-		first = first || !real ? first : compilers[i];
-	}
-	if (!first)
-		return fl_error_new(FL_EUSAGE, "no C compiler is on the PATH; install gcc or clang");
-	fl_env_prepend(&build->env, "PATH", folder, ":");
-	struct fl_command compile = {
-		.argv = FL_ARGV(first, "-x", "c", "-O2", "-fPIC", "-fno-omit-frame-pointer", "-c", "hooks.c"),
-		.folder = folder};
-	return fl_error_wrap(fl_run_checked(o->task, &compile, NULL), "compiling the coverage hooks");
-}
+	FL_TRY(fl_observer_folder(o, "native", &folder));
+	if (!line)
+		return fl_error_wrap(fl_native_copy_make(out, o->task, o->project, folder, &probe, o->options->argv),
+		                     "%s must be rebuilt, and --build can say how", o->options->argv[0]);
 
-fl_error *fl_native_build(native_build *out, const observer *o, const char *line)
-{
-	FL_TRY(copy_project(out, o));
-	FL_TRY(install_wrappers(out, o));
-	/* The copy holds the user's own objects, which have no hooks; and a compiler's cache would not know of ours. */
-	fl_strings_extend(&out->env, FL_ARGV("MAKEFLAGS=Bk", "CCACHE_DISABLE=1"));
+	/* The line and the command go as one, so that the paths and compilers in both are seen to. */
+	FL_SCOPED(fl_strings) both = {0};
+	fl_strings_extend(&both, FL_ARGV("sh", "-c", line));
+	size_t build_words = both.count;
+	fl_strings_extend(&both, o->options->argv);
+	FL_TRY(fl_native_copy_make(out, o->task, o->project, folder, &probe, fl_strings_argv(&both)));
+	FL_SCOPED(fl_strings) moved = out->argv;
+	out->argv = (fl_strings){0};
+	fl_strings_extend(&out->argv, fl_strings_argv(&moved) + build_words);
 	fl_task_progress(o->task, "Building with coverage hooks", 0, 0);
-	struct fl_command command = {
-		.argv = FL_ARGV("sh", "-c", line), .folder = out->folder, .env = fl_strings_argv(&out->env)};
-	return fl_error_wrap(fl_run_checked(o->task, &command, NULL), "building a copy of the project");
-}
-
-void fl_native_command(const native_build *build, const observer *o, const char *const *argv, fl_strings *out)
-{
-	for (; *argv; argv++) {
-		const char *below = build->root && **argv == '/' ? fl_path_below(fl_project_root(o->project), *argv) : NULL;
-		fl_strings_take(out, below ? fl_path_join(build->root, below) : fl_strdup(*argv));
-	}
+	struct fl_command build = {.argv = FL_ARGV("sh", "-c", moved.items[build_words - 1]),
+	                           .folder = out->folder,
+	                           .env = fl_strings_argv(&out->env)};
+	return fl_error_wrap(fl_run_checked(o->task, &build, NULL), "building a copy of the project");
 }

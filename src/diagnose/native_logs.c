@@ -1,4 +1,4 @@
-/* Turns the logs of src/probes/hooks/hooks.c into observations. */
+/* Turns the logs of src/probes/native/hooks.c into observations. */
 #include <ctype.h>
 #include <inttypes.h>
 

@@ -26,17 +26,12 @@ FL_MUST_USE fl_error *fl_python_features_read(const observer *o, const char *fol
 FL_MUST_USE fl_error *fl_slice_for_ties(const observer *o, fl_slice **out, struct fl_slice_options options,
                                         double seconds);
 
-/* A copy of the project, built with coverage hooks. */
-typedef struct native_build {
-	char *root;     /* the copy */
-	char *folder;   /* in it, where commands run */
-	fl_strings env; /* for compiling more */
-} native_build;
-void native_build_free(native_build *build);
-/* Makes the copy, and runs the shell line `line` in it. */
-FL_MUST_USE fl_error *fl_native_build(native_build *out, const observer *o, const char *line);
-/* Appends a command, with the paths in it that lie in the project turned to the copy. */
-void fl_native_command(const native_build *build, const observer *o, const char *const *argv, fl_strings *out);
+/* The coverage hooks, without a `visit`. */
+struct fl_native_probe fl_hook_probe(void);
+/* True if the command is a program that the project's make or CMake built. */
+bool fl_is_own_program(const observer *o);
+/* Builds a copy of the project with the hooks: by the options' `build` line, else by make or CMake. */
+FL_MUST_USE fl_error *fl_native_build(fl_native_copy *out, const observer *o);
 
 /* What the coverage hooks of one program or library wrote in one process. */
 struct hook_log {

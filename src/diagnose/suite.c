@@ -108,14 +108,9 @@ fl_error *fl_observe_suite(const observer *o, fl_slice **slice)
 {
 	FL_SCOPED(fl_collection) collection = {0};
 	FL_AUTO(hook_reader) *reader = hook_reader_new(o->observations);
-	const struct fl_native_probe hooks = {
-		.gcc_flags = "-fno-omit-frame-pointer -fsanitize-coverage=trace-pc,trace-cmp",
-		.clang_flags = "-fno-omit-frame-pointer -fsanitize-coverage=trace-pc-guard,trace-cmp,no-prune "
-					   "-fno-sanitize-link-runtime",
-		.source = "src/probes/hooks/hooks.c",
-		.visit = visit_hooks,
-		.user = &(struct hook_visit){o, reader},
-	};
+	struct fl_native_probe hooks = fl_hook_probe();
+	hooks.visit = visit_hooks;
+	hooks.user = &(struct hook_visit){o, reader};
 	struct fl_collect_options options = {
 		.argv = o->options->argv, .test_limit = o->options->time_limit, .native = &hooks};
 	FL_TRY(fl_collect(&collection, o->task, o->project, &options));

@@ -1,6 +1,7 @@
 """`faultline diagnose` on test suites, folders of inputs, C programs and files of features."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -102,6 +103,16 @@ def test_inputs_to_a_c_program(faultline, compiler, bad, condition):
     assert first(answer).endswith(condition + " (7 of 7 failing, 0 of 11 passing)")
     assert collected(answer) == {"line", "branch", "function", "loop", "scalar_pair"}
     assert not (faultline.folder / "postage").exists()
+
+
+def test_a_program_that_make_built_needs_no_build_line(faultline):
+    require_tool("make", "cc")
+    faultline.copy(ROOT / "tests" / "projects" / "c-postage")
+    subprocess.run(["make"], cwd=faultline.folder, check=True, capture_output=True)
+    built = (faultline.folder / "postage").read_bytes()
+    write_inputs(faultline, ["5 1", "5 9", "7 3", "7 8"], ["5 5", "7 7", "9 9"])
+    assert "grams == limit" in first(faultline.json("diagnose", *FOLDERS, "--", "./postage"))
+    assert (faultline.folder / "postage").read_bytes() == built
 
 
 def test_a_c_suite_under_make(faultline):

@@ -23,9 +23,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#if __has_include("process.h")
 #include "process.h"
-#endif
 
 /* Hidden, so that each module has a runtime of its own, which knows where that module was loaded. */
 #define HOOK __attribute__((visibility("hidden"), noinline))
@@ -161,15 +159,9 @@ __attribute__((destructor)) static void stop(void)
 static int open_log(void)
 {
 	char name[PATH_MAX + 32];
-#if __has_include("process.h")
 	const char *stem = faultline_module_stem();
 	snprintf(name, sizeof name, "%s.hooks", stem ? stem : "");
 	return stem ? open(name, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
-#else
-	const char *folder = getenv("FAULTLINE_RECORDS");
-	snprintf(name, sizeof name, "%s/XXXXXX.hooks", folder ? folder : "");
-	return folder ? mkostemps(name, sizeof ".hooks" - 1, O_APPEND) : -1;
-#endif
 }
 
 __attribute__((constructor(101))) static void start(void)
