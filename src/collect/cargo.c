@@ -33,6 +33,7 @@ static fl_error *prepare(fl_session *session)
 	FL_TRY(place_runtime(session, folder));
 	fl_session_setenv(session, "RUSTC_WORKSPACE_WRAPPER", "%s/rustc-wrapper", folder);
 	fl_session_setenv(session, "CARGO_TARGET_DIR", "%s/target", folder);
+	fl_session_setenv(session, "FAULTLINE_TARGET_DIR", "%s", fl_span_of(getenv("CARGO_TARGET_DIR")).data);
 	fl_session_setenv(session, "FAULTLINE_CARGO", "%s", cargo);
 	FL_AUTO_FREE char *script = fl_path_join(folder, "cargo");
 	return fl_session_shim(session, "cargo", script);
@@ -130,7 +131,9 @@ static fl_error *gather(fl_session *session)
 	FL_SCOPED(native_runs) runs = {0};
 	bool split;
 
-	fl_native_runs_read(session->scratch, &runs);
+	/* In a copy, the runner for C sees to all runs. */
+	if (fl_str_equal(session->root, fl_project_root(session->project)))
+		fl_native_runs_read(session->scratch, &runs);
 	FL_EACH (run, runs) {
 		if (run->test)
 			FL_TRY(fl_native_credit(&reader, run, fl_spectrum_test(session->found.spectrum, fl_span_of(run->test))));

@@ -7,7 +7,7 @@
 #define LAST_LINES_SHOWN ((size_t)20)
 
 static const struct runner *const runners[] = {
-	&fl_python_runner, &fl_node_runner, &fl_jvm_runner, &fl_go_runner, &fl_cargo_runner, &fl_c_runner,
+	&fl_python_runner, &fl_node_runner, &fl_jvm_runner, &fl_go_runner, &fl_c_runner, &fl_cargo_runner,
 };
 
 typedef FL_VEC(const struct runner *) runner_list;

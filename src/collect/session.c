@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <unistd.h>
 
 void fl_findings_free(struct findings *found)
@@ -90,6 +91,23 @@ fl_error *fl_session_extract(fl_session *session, const char *name, char **folde
 	return fl_path_exists(*folder) ? NULL : fl_embedded_extract(prefix, *folder);
 }
 
+/* `current` is CACHE/NAME-VERSION. */
+static void remove_other_versions(const char *current)
+{
+	FL_AUTO_FREE char *parent = fl_path_parent(current);
+	const char *name = fl_path_name(current);
+	DIR *folder = opendir(parent);
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		if (strncmp(entry->d_name, name, strcspn(name, "-") + 1) == 0 && !fl_str_equal(entry->d_name, name)) {
+			FL_AUTO_FREE char *path = fl_path_join(parent, entry->d_name);
+			fl_tree_remove(path);
+		}
+	}
+	if (folder)
+		closedir(folder);
+}
+
 fl_error *fl_session_cache(fl_session *session, const char *name, char **folder)
 {
 	FL_AUTO_FREE char *prefix = fl_format("src/probes/%s/", name);
@@ -100,7 +118,9 @@ fl_error *fl_session_cache(fl_session *session, const char *name, char **folder)
 		if (fl_span_starts(fl_span_of(file->name), prefix))
 			version = fl_hash(file->contents, version);
 	FL_AUTO_FREE char *path = fl_format("cache/%s-%08x", name, (unsigned)version);
-	return fl_project_state_folder(session->project, path, folder);
+	FL_TRY(fl_project_state_folder(session->project, path, folder));
+	remove_other_versions(*folder);
+	return NULL;
 }
 
 fl_error *fl_session_shim(fl_session *session, const char *program, const char *script)

@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from importlib import metadata
 from pathlib import Path
 
 from harness import FAULTLINE, FULL, cache, measure, report, run_once
@@ -77,10 +78,9 @@ def other_suite(language: str, folder: Path, command: list[str]) -> None:
 
 
 def main() -> None:
-    import coverage
-    import pytest
-
-    print(f"Python {sys.version.split()[0]}, pytest {pytest.__version__}, coverage {coverage.__version__}")
+    print(
+        f"Python {sys.version.split()[0]}, pytest {metadata.version('pytest')}, coverage {metadata.version('coverage')}"
+    )
     for name, version, package, slow in PYTHON_SUITES:
         if FULL or not slow:
             python_suite(name, version, package)

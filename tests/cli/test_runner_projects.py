@@ -55,6 +55,7 @@ def test_the_fault_is_found(faultline, monkeypatch, name):
     assert answer["totals"] == (truth["passed"], truth["failed"], truth["skipped"])
     assert answer["counts"][fault] == (truth["failed"], 0)
     assert sorted(place for place, (_, ep) in answer["counts"].items() if ep == 0) == ONLY_FAILING.get(name, [fault])
-    for surprise in ("The runner counts", "could not be run again", "flaky"):
-        assert surprise not in answer["said"]
+    assert "could not be run again" not in answer["said"] and "flaky" not in answer["said"]
+    # unittest counts each failing subtest.
+    assert ("The runner counts" in answer["said"]) == (name == "unittest")
     assert before is None or snapshot(faultline.folder) == before

@@ -67,7 +67,7 @@ def pytest_make_collect_report(collector: Any) -> Wrapper:
         yield
         return
     if (session.probe.only_test or collector.nodeid).partition("::")[0] != collector.nodeid:
-        collector.collect = list
+        collector.collect = list  # type: ignore[method-assign]
     test = _begin(collector)
     outcome = yield
     report = None if outcome.excinfo else outcome.get_result()

@@ -1,0 +1,44 @@
+/* All that collecting reads: the probes' records and facts, ctest's logs, a runner's output, and Rust source. */
+#include "../../src/collect/native.h"
+#include "scratch.h"
+
+static void write_inputs(const uint8_t *data, size_t size)
+{
+	static const char *const names[] = {"records/1-1.jsonl", "records/1-1.live", "records/1-1.facts",
+	                                    "copy/Testing/Temporary/LastTest.log",
+	                                    "copy/Testing/Temporary/LastTestsFailed.log"};
+
+	free(fuzz_file("a.py", data, size));
+	for (size_t i = 0; i < FL_COUNT(names); i++) {
+		FL_AUTO_FREE char *path = fl_path_join(fuzz_scratch.path, names[i]);
+		FL_AUTO_FREE char *folder = fl_path_parent(path);
+		fl_error_free(fl_folder_make(folder));
+		free(fuzz_file(names[i], data, size));
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct fl_collect_options options;
+	fl_span text = {(const char *)data, size};
+	FL_AUTO(fl_project) *project = NULL;
+	FL_SCOPED(fl_outcome) outcome = {0};
+	FL_SCOPED(native_runs) runs = {0};
+	bool found;
+
+	write_inputs(data, size);
+	if (fl_project_open(&project, fuzz_scratch.path))
+		abort();
+	FL_SCOPED(fl_session) session = fl_session_start(NULL, project, &options, fuzz_scratch.path);
+	FL_SCOPED(native_reader) reader = {.session = &session};
+	fl_buf_add(&outcome.output, text);
+	session.outcome = &outcome;
+	fl_error_free(fl_ledger_read(&session));
+	/* With no runs, nothing is started again. */
+	fl_error_free(fl_ctest_gather(&reader, &runs, &found));
+	fl_native_runs_read(fuzz_scratch.path, &runs);
+	fl_rust_mark_test_code(&session.found, 0, text);
+	FL_AUTO(fl_spectrum) *spectrum = fl_review_findings(&session, 0);
+	fl_totals_compare(spectrum, &outcome);
+	return 0;
+}

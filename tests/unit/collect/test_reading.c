@@ -1,0 +1,136 @@
+/* What collecting reads: the probes' records, runners' totals, and Rust source. */
+#include "../../../src/collect/native.h"
+#include "support.h"
+
+#define SOURCE "{\"kind\":\"source\",\"path\":\"a.py\",\"first\":0,\"slots\":\"1 1,2 2 3,4 4\"}\n"
+
+typedef struct bench {
+	fl_scratch scratch;
+	fl_project *project;
+	struct fl_collect_options options;
+	fl_session session;
+} bench;
+
+static void bench_free(bench *b)
+{
+	fl_session_free(&b->session);
+	fl_project_free(b->project);
+	fl_scratch_free(&b->scratch);
+}
+
+static fl_error *read_records(bench *b, const char *records, fl_span live)
+{
+	free(scratch_file(&b->scratch, "a.py", FL_SPAN("one()\ntwo(\n    3)\n)\n")));
+	free(scratch_file(&b->scratch, "records/1-1.jsonl", fl_span_of(records)));
+	free(scratch_file(&b->scratch, "records/1-1.live", live));
+	assert_ok(fl_project_open(&b->project, b->scratch.path));
+	b->session = fl_session_start(NULL, b->project, &b->options, b->scratch.path);
+	return fl_ledger_read(&b->session);
+}
+
+static void slots_become_lines_with_their_statements(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {0};
+
+	assert_ok(read_records(&b,
+	                       SOURCE "{\"kind\":\"imported\",\"slots\":\"0\"}\n{\"kind\":\"begin\",\"test\":\"t\"}\n"
+	                              "{\"kind\":\"lines\",\"test\":\"t\",\"slots\":\"1 2 99\"}\n"
+	                              "{\"kind\":\"end\",\"test\":\"t\",\"verdict\":\"failed\"}\n",
+	                       FL_SPAN("")));
+	FL_AUTO(fl_spectrum) *spectrum = fl_review_findings(&b.session, 1e18);
+	assert_int_equal(spectrum->failed, 1);
+	assert_true(fl_spectrum_find(spectrum, "a.py", 1)->at_import);
+	assert_int_equal(fl_spectrum_find(spectrum, "a.py", 1)->ef, 0);
+	assert_int_equal(fl_spectrum_find(spectrum, "a.py", 3)->ef, 1);
+	assert_int_equal(fl_spectrum_find(spectrum, "a.py", 3)->statement, 2);
+	assert_null(fl_spectrum_find(spectrum, "a.py", 4));
+}
+
+static void a_test_that_never_ended_gets_the_live_slots(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {0};
+
+	assert_ok(read_records(&b, SOURCE "{\"kind\":\"begin\",\"test\":\"t\"}\n{\"kind\":\"li", FL_SPAN("\1\0\0\1")));
+	FL_AUTO(fl_spectrum) *spectrum = fl_review_findings(&b.session, 1e18);
+	assert_int_equal(spectrum->failed, 1);
+	assert_int_equal(spectrum->lines.count, 1);
+	assert_int_equal(fl_spectrum_find(spectrum, "a.py", 1)->ef, 1);
+}
+
+static void damage_before_the_end_is_an_error(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {0};
+
+	assert_error(read_records(&b, SOURCE "{\"kind\n" SOURCE, FL_SPAN("")), "1-1.jsonl:2:");
+}
+
+static size_t notes_for(const char *output, size_t passed, size_t failed)
+{
+	FL_AUTO(fl_spectrum) *spectrum = fl_spectrum_new();
+	FL_SCOPED(fl_outcome) outcome = {0};
+
+	spectrum->passed = passed;
+	spectrum->failed = failed;
+	fl_buf_puts(&outcome.output, output);
+	fl_totals_compare(spectrum, &outcome);
+	return spectrum->notes.count;
+}
+
+static void each_runners_totals_are_checked(FL_UNUSED void **state)
+{
+	static const char *const outputs[] = {
+		"\033[31m===== \033[1m1 failed\033[0m, 5 passed, 3 xfailed, 1 error in 0.12s =====\n",
+		"Test Suites: 1 failed, 1 total\nTests:       2 failed, 1 skipped, 5 passed, 8 total\n",
+		" Test Files  1 failed (1)\n      Tests  2 failed | 5 passed (7)\n",
+		"  5 passing (9ms)\n  2 failing\n",
+		"# tests 7\n# pass 5\n# fail 1\n# cancelled 1\n",
+		"test result: FAILED. 1 passed; 2 failed; 0 ignored\ntest result: ok. 4 passed; 0 failed; 0 ignored\n",
+		"[ERROR] Tests run: 8, Failures: 1, Errors: 1, Skipped: 1\n",
+		"Ran 8 tests in 0.001s\n\nFAILED (failures=1, errors=1, skipped=1)\n",
+		"8 tests completed, 2 failed, 1 skipped\n",
+	};
+
+	for (size_t i = 0; i < FL_COUNT(outputs); i++) {
+		assert_int_equal(notes_for(outputs[i], 5, 2), 0);
+		assert_int_equal(notes_for(outputs[i], 4, 2), 1);
+		assert_int_equal(notes_for(outputs[i], 5, 1), 1);
+	}
+	assert_int_equal(notes_for("nothing of the kind\n", 5, 2), 0);
+}
+
+static void rust_test_code_ends_with_its_item(FL_UNUSED void **state)
+{
+	static const char source[] = "fn a<'x>(s: &'x str) {} // #[test]\n"
+								 "#[cfg(test)]\nuse std::fmt;\n"
+								 "fn b() { \"#[test]\"; }\n"
+								 "#[tokio::test]\nasync fn c() {\n '}'; r#\"}\"\"#; /* /* } */ } */ \"\\\"}\";\n}\n"
+								 "#[cfg(not(test))]\nfn d() {}\n";
+	struct findings found = {0};
+
+	fl_rust_mark_test_code(&found, 0, fl_span_of(source));
+	assert_int_equal(found.test_code.count, 2);
+	assert_memory_equal(found.test_code.items, ((struct test_code[]){{0, 2, 3}, {0, 5, 8}}),
+	                    2 * sizeof(struct test_code));
+	fl_findings_free(&found);
+}
+
+static void only_whole_folders_are_replaced(FL_UNUSED void **state)
+{
+	FL_AUTO_FREE char *text = fl_replace_folder("/p/a.c /p-old/a.c /px \"/p\" /p", "/p", "/copy");
+
+	assert_string_equal(text, "/copy/a.c /p-old/a.c /px \"/copy\" /copy");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(slots_become_lines_with_their_statements),
+		cmocka_unit_test(a_test_that_never_ended_gets_the_live_slots),
+		cmocka_unit_test(damage_before_the_end_is_an_error),
+		cmocka_unit_test(each_runners_totals_are_checked),
+		cmocka_unit_test(rust_test_code_ends_with_its_item),
+		cmocka_unit_test(only_whole_folders_are_replaced),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
