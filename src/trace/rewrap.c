@@ -33,6 +33,15 @@ static bool may_continue(const struct line *line, const struct line *next)
 	       line->text.size + 1 + fl_span_head(next->body, fl_span_find(next->body, " ")).size >= NARROWEST;
 }
 
+/* A frame that reads as whole may still have lost its end to the next line. */
+static bool is_finished(fl_trace_scanner *scanner, const struct stream *stream, size_t at)
+{
+	const struct line *line = &stream->lines.items[at];
+	return is_frame_line(scanner, line) &&
+	       (at + 1 == stream->lines.count ||
+	        !MATCHES(line[1].text, "^(?:in \\S+$|[fs]p=0x|pc=0x|~?\\[\\S*:\\S*\\]$|at \\S+:\\d+$)"));
+}
+
 /* How many lines from `at` on make one frame when joined by `gap`; 0 unless that is several. */
 static size_t count_pieces(fl_trace_scanner *scanner, const struct stream *stream, size_t at, const char *gap)
 {
@@ -53,14 +62,15 @@ static size_t count_pieces(fl_trace_scanner *scanner, const struct stream *strea
 
 static bool starts_like_frame(fl_span body)
 {
-	return MATCHES(body, "^(?:at\\b|(?:\\| +)?File\\b|from\\b|[#/]|==|PHP |\\w+ error: |thread '|\\S+: \\S+:\\d+: )");
+	return MATCHES(
+		body, "^(?:at\\b|(?:\\| +)?File\\b|from\\b|[#/]|==|goroutine |PHP |\\w+ error: |thread '|\\S+: \\S+:\\d+: )");
 }
 
 static bool is_broken_frame(fl_trace_scanner *scanner, const struct stream *stream, size_t at)
 {
 	const struct line *line = &stream->lines.items[at];
 	return may_continue(line, line + 1) && starts_like_frame(line->body) && !looks_logged(line[1].body) &&
-	       !MATCHES(line[1].body, "^Caused by") && !is_frame_line(scanner, line) &&
+	       !MATCHES(line[1].body, "^Caused by") && !is_finished(scanner, stream, at) &&
 	       (count_pieces(scanner, stream, at, " ") || count_pieces(scanner, stream, at, ""));
 }
 
@@ -128,7 +138,8 @@ static size_t join_line(fl_trace_scanner *scanner, struct stream *stream, const 
 	struct line *line = &stream->lines.items[at];
 	bool cuts_words =
 		wrapping->shortest_piece + 1 >= wrapping->width && (wrapping->breaks > 1 || wrapping->width == 80);
-	size_t pieces = cuts_words || is_frame_line(scanner, line) ? !cuts_words : count_pieces(scanner, stream, at, " ");
+	size_t pieces =
+		cuts_words || is_finished(scanner, stream, at) ? !cuts_words : count_pieces(scanner, stream, at, " ");
 	if (!pieces)
 		for (pieces = 1; at + pieces < stream->lines.count && pieces < WRAP_REACH; pieces++)
 			if (!continues(wrapping, cuts_words, line + pieces - 1, line + pieces) ||
@@ -140,25 +151,36 @@ static size_t join_line(fl_trace_scanner *scanner, struct stream *stream, const 
 	return pieces;
 }
 
+static bool trace_goes_on(const struct stream *stream, size_t at)
+{
+	at += at < stream->lines.count && !stream->lines.items[at].body.size;
+	return at < stream->lines.count && stream->lines.items[at].signs;
+}
+
 /*
  * An exception's message may be wrapped though every frame fits. Outside mail, the lines under it count as its own only
- * if a stack follows them.
+ * if more of the trace follows them.
  */
 static void rejoin_messages(fl_trace_scanner *scanner, struct stream *stream, bool is_mail)
 {
 	struct line *lines = stream->lines.items;
+	struct wrapping wrapping = {0};
 	for (size_t at = stream->mended; at + 1 < stream->lines.count; at++) {
 		if (lines[at].text.size > WIDEST_MAIL || !may_continue(&lines[at], &lines[at + 1]) ||
 		    !MATCHES(lines[at].body, "(?:[Ee]rror|Exception|panic): +\\S"))
 			continue;
-		struct wrapping wrapping = {.width = NARROWEST_MAIL};
-		measure(stream, FL_MAX(at, WRAP_REACH) - WRAP_REACH, FL_MIN(at + WRAP_REACH, stream->lines.count), &wrapping);
+		if (at >= wrapping.last) {
+			/* Lines that have been joined say nothing of the width. */
+			size_t from = FL_MAX(at, wrapping.last + WRAP_REACH) - WRAP_REACH;
+			wrapping = (struct wrapping){.width = NARROWEST_MAIL, .last = FL_MIN(at + WRAP_REACH, stream->lines.count)};
+			measure(stream, from, wrapping.last, &wrapping);
+		}
 		size_t pieces = 1;
 		while (wrapping.width <= WIDEST_MAIL && at + pieces < stream->lines.count && pieces < WRAP_REACH &&
-		       !is_frame_line(scanner, &lines[at + pieces]) &&
+		       !(is_mail ? is_frame_line(scanner, &lines[at + pieces]) : lines[at + pieces].signs != 0) &&
 		       continues(&wrapping, false, &lines[at + pieces - 1], &lines[at + pieces]))
 			pieces++;
-		if (pieces == 1 || !(is_mail || (at + pieces < stream->lines.count && lines[at + pieces].signs)))
+		if (pieces == 1 || !(is_mail || trace_goes_on(stream, at + pieces)))
 			continue;
 		join_pieces(scanner, stream, at, pieces, 0);
 		for (; pieces > 1; pieces--)

@@ -58,8 +58,9 @@ static fl_span last_lines(fl_span text, size_t *count)
 
 static void add_quiet_lines(struct window *window, fl_span text, size_t number)
 {
+	const struct sieve *sieve = &window->reading.scanner->sieve;
 	for (fl_span line; fl_span_next_line(&text, &line);)
-		reading_add(&window->reading, &(struct arrival){.raw = line, .number = number++});
+		reading_add(&window->reading, &(struct arrival){line, number++, sieve_all(sieve, line)});
 }
 
 /* Passes over lines with no sign in them. If a sign comes next, the last of them are read after all. */

@@ -103,6 +103,7 @@ static void changed(struct view *view, FL_UNUSED unsigned kinds)
 {
 	struct chain *chain = view->state;
 	chain->traces = view_data(view, FL_TRACES);
+	fl_traces_free(FL_TAKE(chain->from_entry));
 	rebuild(chain);
 }
 
@@ -234,7 +235,14 @@ static void remark(const struct view *view, ui_line *out)
 static void footer(const struct view *view, ui_lines *out)
 {
 	const struct fl_trace *trace = current_trace(view);
-	if (trace && (view->height >= 20 || (size_t)view->height >= row_count(view) + 4))
+	if (!trace || (view->height < 20 && (size_t)view->height < row_count(view) + 4))
+		return;
+	if (view_data(view, FL_TEST_RUN))
+		line_printf(lines_add(out), ROLE_DIM, "Next: %s slices back from the failure", UI_KEY(view, "slice"));
+	else if (view_data(view, FL_TIMELINE) && trace->instances.items[0].request)
+		line_printf(lines_add(out), ROLE_DIM, "Next: %s in Timeline compares with healthy requests",
+		            UI_KEY(view, "diverge"));
+	else
 		line_printf(lines_add(out), ROLE_DIM, "Next: %s", fl_failure_class_advice(trace->class));
 }
 
@@ -398,8 +406,8 @@ const struct view_ops chain_view = {
 	.shows = FL_KIND_BIT(FL_TRACES),
 	.actions =
 		(const struct view_action[]){
-			{"next-problem", "]", "next trace", "go to the next trace", next_trace, has_several, 0},
-			{"previous-problem", "[", NULL, "go to the previous trace", previous_trace, has_several, 0},
+			{"next-problem", "]", "next trace", "go to the next or the previous trace", next_trace, has_several, 0},
+			{"previous-problem", "[", NULL, NULL, previous_trace, has_several, 0},
 			{"unfold-all", "+", NULL, "unfold all of this trace", unfold_all, has_rows, 0},
 			{"fold-all", "-", NULL, "fold again, and list the groups", fold_groups, has_rows, 0},
 			{0},

@@ -293,6 +293,6 @@ static size_t read_go(struct parser *p, size_t at)
 const struct dialect fl_go_dialect = {
 	.language = "go",
 	.signs = SIGNS("goroutine ", ".go:", "runtime stack:", "DATA RACE"),
-	.landmark = "(?:(?<=\\s)\\S+\\.go:\\d+ \\+0x[0-9a-f]+(?: fp=.*)?)$",
+	.landmark = "(?:(?<=\\s)\\S+\\.go:\\d+ \\+0x[0-9a-f]+(?: fp=.*)?|goroutine \\d+ (?:gp=.* )?\\[[^]]*\\]:)$",
 	.read = read_go,
 };

@@ -118,7 +118,7 @@ static bool starts_nested(fl_span body)
 static size_t add_error(struct listing *l, size_t at, fl_span text, size_t parent, enum fl_relation relation)
 {
 	fl_span g[3];
-	if (!match_error(text, g) || (!g[2].size && !match_usual_error(text, g))) {
+	if (!match_error(text, g) || (!g[2].size && !match_usual_error(text, g) && !is_frame(parser_body(l->p, at + 1)))) {
 		g[1] = NO_TEXT;
 		g[2] = text;
 	}

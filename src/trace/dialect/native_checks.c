@@ -103,7 +103,7 @@ static size_t read_bracketed(struct parser *p, size_t at, fl_span test)
 /* Catch2 puts the test's name between rules, and doctest after "TEST CASE:". */
 static fl_span case_above(struct parser *p, size_t at)
 {
-	for (size_t i = at; i-- > parser_back_limit(p, at, 12) + 1;) {
+	for (size_t i = at; i-- > parser_back_limit(p, at, 12);) {
 		fl_span body = parser_body(p, i);
 		if (fl_span_eat(&body, "TEST CASE:"))
 			return fl_span_trim(body);

@@ -1,8 +1,7 @@
-/* PHP: uncaught exceptions and their chains, fatal errors, Monolog's and Laravel's form, Xdebug's stacks, and PHPUnit.
+/* PHP: uncaught exceptions and their chains, fatal errors, Monolog's and Laravel's form, and Xdebug's stacks.
  */
-#include "../parser.h"
+#include "php.h"
 
-#define CLASS_NAME "[A-Za-z_\\\\][\\w\\\\]*"
 #define PATH "((?:[A-Za-z]:\\\\|/|phar:|Command line|Standard input|[\\w.-]+[/\\\\.])(?:(?! in | at ).)*?)"
 
 struct heading {
@@ -11,7 +10,7 @@ struct heading {
 	bool is_previous; /* it is the cause of the one before, not the other way round */
 };
 
-static struct draft_frame place(fl_span file, fl_span line)
+struct draft_frame php_place(fl_span file, fl_span line)
 {
 	return (struct draft_frame){
 		.file = file,
@@ -46,7 +45,7 @@ static size_t read_frames(struct parser *p, struct draft *draft, size_t link, si
 		end = at + 1;
 		if (fl_span_is(g[3], "{main}"))
 			return end;
-		draft_frame(draft, link, place(g[1], g[2]));
+		draft_frame(draft, link, php_place(g[1], g[2]));
 	}
 	draft->truncated = true;
 	return end;
@@ -89,7 +88,7 @@ static size_t read_heading(struct parser *p, size_t from, size_t stack, struct h
 	for (size_t i = FL_MAX(first + 1, stack - FL_MIN(stack, 3)); i < stack; i++)
 		last = is_interruption(parser_line(p, i)) ? last : parser_join(p, last, " ", parser_body(p, i));
 	if (CAPTURES(last, "'?(?:^| )(?:in|at) " PATH ":(\\d+)\\)?$", g)) {
-		out->site = place(g[1], g[2]);
+		out->site = php_place(g[1], g[2]);
 		if (fl_span_ends(out->message, ")") == fl_span_ends(g[0], ")") && out->message.size >= g[0].size)
 			out->message.size -= g[0].size;
 	}
@@ -132,7 +131,7 @@ static size_t read_xdebug(struct parser *p, struct draft *draft, size_t at)
 	fl_span g[4], caller = NO_TEXT;
 	for (at = next + 1; CAPTURES(parser_body(p, at), " \\d+\\. ([^(]+)\\(.*\\) (\\S+):(\\d+)$", g); at++) {
 		if (number_of(g[3]))
-			draft_frame(draft, 0, place(g[2], g[3]))->function = caller;
+			draft_frame(draft, 0, php_place(g[2], g[3]))->function = caller;
 		caller = g[1];
 	}
 	draft_frame(draft, 0, site)->function = caller;
@@ -146,14 +145,14 @@ static size_t read_fatal(struct parser *p, size_t at)
 	fl_span body = parser_body(p, at);
 	fl_span g[5];
 	if (CAPTURES(body, "((?:Fatal|Parse) error)(?:</b>)?: ++(?!Uncaught)(.*) in " PATH " on line (\\d+)", g))
-		return read_xdebug(p, draft_single(p, at, g[1], g[2], place(g[3], g[4])), at + 1);
+		return read_xdebug(p, draft_single(p, at, g[1], g[2], php_place(g[3], g[4])), at + 1);
 	if (is_stack_heading(parser_body(p, at + 1)) ||
 	    !CAPTURES(body,
 	              "(?|Uncaught (" CLASS_NAME "):|\\[object\\] \\((" CLASS_NAME
 	              ")\\(code: \\w*\\):) (.*) (?:in|at) " PATH ":(\\d+)(?:$|\\))",
 	              g))
 		return 0;
-	draft_single(p, at, g[1], g[2], place(g[3], g[4]))->truncated = !fl_span_has(body, "[object]");
+	draft_single(p, at, g[1], g[2], php_place(g[3], g[4]))->truncated = !fl_span_has(body, "[object]");
 	return at + 1;
 }
 
@@ -171,69 +170,7 @@ static size_t read_php(struct parser *p, size_t at)
 const struct dialect fl_php_dialect = {
 	.language = "php",
 	.signs = SIGNS(".php(", ".php:", ".php on line ", "Stack trace:", "[stacktrace]"),
-	.hints = SIGNS(".php"),
+	.hints = SIGNS(".php", "{main}"),
 	.landmark = "(?:#\\d+ (?:[^#]*\\.php\\(\\d+\\): .*|\\{main\\})|(?:PHP )?(?:Fatal|Parse) error: .* on line \\d+)$",
 	.read = read_php,
-};
-
-static bool match_place(fl_span body, fl_span groups[static 3])
-{
-	return fl_pattern_match(FL_PATTERN("^((?:[A-Za-z]:|phar:)?[^:]+\\.php|/\\S+):(\\d+)$"), body, groups, 3);
-}
-
-static bool ends_phpunit_message(fl_span body)
-{
-	fl_span g[3];
-	return match_place(body, g) || MATCHES(body, "^\\d+\\) " CLASS_NAME "::");
-}
-
-/* Reads a message and the places under it as a link. */
-static size_t read_phpunit_link(struct parser *p, struct draft *draft, size_t at)
-{
-	size_t end = parser_find(p, at, 5 * (size_t)MESSAGE_REACH, ends_phpunit_message);
-	fl_span g[3];
-	if (!match_place(parser_body(p, end), g))
-		return 0;
-	bool typed = CAPTURES(parser_body(p, at), "^((?=[A-Z])" CLASS_NAME "):(?: (.*))?$", g);
-	size_t link = draft_link(draft, draft->links.count - 1, FL_LINK_CAUSE, typed ? g[1] : NO_TEXT,
-	                         parser_message(p, typed ? g[2] : NO_TEXT, at + typed, end));
-	draft->is_assertion |= !typed;
-	for (; match_place(parser_body(p, end), g); end++)
-		draft_frame(draft, link, place(g[1], g[2]));
-	return end;
-}
-
-static bool is_phpunit_title(fl_span body)
-{
-	return MATCHES(body, "^\\d+\\) " CLASS_NAME "::\\w");
-}
-
-/* The entries under "There were 2 errors:" or "There was 1 failure:"; risky, skipped and incomplete tests are not. */
-static size_t read_phpunit(struct parser *p, size_t at)
-{
-	fl_span body = parser_body(p, at);
-	if (MATCHES(body, "^There (?:was|were) \\d+ (?:(?:risky|skipped|incomplete) tests?|warnings?|PHPUnit .*):$")) {
-		size_t end = at + 1;
-		while (parser_has(p, end) && end < at + 5 * (size_t)MESSAGE_REACH &&
-		       !MATCHES(parser_body(p, end), "^(?:--$|Tests: )"))
-			end++;
-		return end;
-	}
-	if (!is_phpunit_title(body))
-		return 0;
-	struct draft *draft = draft_start(p, at);
-	fl_span_cut(body, ") ", NULL, &draft->test);
-	size_t end = read_phpunit_link(p, draft, at + 1);
-	for (size_t next; end && fl_span_is(parser_body(p, at = parser_skip_blanks(p, end)), "Caused by"); end = next)
-		if (!(next = read_phpunit_link(p, draft, at + 1)))
-			break;
-	return end;
-}
-
-const struct dialect fl_phpunit_dialect = {
-	.language = "php",
-	.signs = SIGNS("There was ", "There were "),
-	.openers = SIGNS("Test::", "::test", "::it_", "TestCase::"),
-	.landmark = "(?<=\\s)\\d+\\) [\\w\\\\]+::\\w+",
-	.read = read_phpunit,
 };

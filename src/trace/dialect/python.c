@@ -230,7 +230,8 @@ static size_t read_line(struct traceback *t, size_t at)
 	if (is_exception_line(t, at, &type, &message))
 		return read_exception(t, at, type, message);
 	bool indent_lost = !t->frame_indent && t->since_frame <= 2;
-	if (!draft_last_frame(t->draft, t->link) || (line.indent < t->frame_indent + !indent_lost)) {
+	bool is_detail = line.indent > t->frame_indent || indent_lost || fl_span_starts(line.body, "[Previous line");
+	if (!draft_last_frame(t->draft, t->link) || !is_detail) {
 		t->since_frame--;
 		return 0;
 	}
@@ -253,18 +254,21 @@ static fl_span test_above(struct parser *p, size_t at)
 	return NO_TEXT;
 }
 
-/* The logging module prints the stack of the call that failed after the exception that it caught. */
-static size_t read_call_stack(struct parser *p, struct draft *draft, size_t parent, size_t at)
+/* The logging module prints the stack of the call that failed after the exception that it caught: its callers. */
+static size_t read_call_stack(struct parser *p, struct draft *draft, size_t link, size_t at)
 {
 	if (!fl_span_is(parser_body(p, at), "Call stack:"))
 		return at;
-	size_t link = draft_link(draft, parent, FL_LINK_RELATED, NO_TEXT, FL_SPAN("call stack"));
+
 	size_t indent = parser_line(p, at)->indent;
 	struct draft_frame frame;
-	for (at++; parser_line(p, at)->indent > indent; at++)
-		if (python_frame(parser_body(p, at), &frame))
+	size_t end = at + 1;
+	while (parser_line(p, end)->indent > indent)
+		end++;
+	for (size_t i = end - 1; i > at; i--)
+		if (python_frame(parser_body(p, i), &frame))
 			draft_frame(draft, link, frame);
-	return at;
+	return end;
 }
 
 static size_t read_traceback(struct parser *p, size_t first)
@@ -283,8 +287,7 @@ static size_t read_traceback(struct parser *p, size_t first)
 		else
 			at++;
 	}
-	if (t.link != FL_NONE)
-		end = read_call_stack(p, t.draft, t.link, end);
+
 	size_t frames = 0;
 	for (size_t i = 0; i < t.draft->links.count; i++) {
 		draft_reverse_frames(t.draft, i);
@@ -292,12 +295,14 @@ static size_t read_traceback(struct parser *p, size_t first)
 	}
 	if (!frames)
 		return 0;
+	if (t.link != FL_NONE)
+		end = read_call_stack(p, t.draft, t.link, end);
 	const struct draft_frame *outermost = draft_last_frame(t.draft, 0);
 	bool headless = outermost && !is_heading(parser_body(p, first));
 	/* A lone `File "x", line 1` is a syntax error's, or only talk. */
 	if (headless && frames == 1 && !t.named && (!outermost->function.size || !outermost->source.size))
 		return 0;
-	if (!t.named && p->given_type.size) {
+	if (!t.named && t.link != FL_NONE && p->given_type.size) {
 		t.draft->links.items[t.link].type = p->given_type;
 		t.draft->links.items[t.link].message = p->given_message;
 		return end;

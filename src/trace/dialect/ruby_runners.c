@@ -7,7 +7,7 @@ static void read_rspec_stacks(struct parser *p, struct draft *draft, size_t at, 
 	size_t link = 0;
 	struct draft_frame frame;
 	fl_span type, message;
-	for (; at < end && fl_span_starts(parser_body(p, at), "#"); at++) {
+	for (; at < end; at++) {
 		fl_span text = fl_span_trim(fl_span_from(parser_body(p, at), 1));
 		struct draft_link *last = &draft->links.items[link];
 		if (ruby_frame(text, &frame))
@@ -55,7 +55,7 @@ static size_t read_rspec(struct parser *p, size_t at)
 	if (frames == FL_NONE)
 		return 0;
 	size_t end = frames;
-	while (fl_span_starts(parser_body(p, end), "#"))
+	while (fl_span_starts(parser_body(p, end), "#") || is_interruption(parser_line(p, end)))
 		end++;
 	fl_span g[2] = {0};
 	size_t title = at;

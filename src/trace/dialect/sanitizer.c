@@ -113,6 +113,6 @@ const struct dialect fl_sanitizer_dialect = {
 	.language = "native",
 	.signs = SIGNS("Sanitizer: ", "libFuzzer: ", ": runtime error: ", "#0 0x", "#1 0x", "#2 0x", "0 0x", "5 0x"),
 	.hints = SIGNS("  #0", "  #1"),
-	.landmark = "#\\d+ (?:0x[0-9a-f]{6,} in \\S.*|[^#\\s][^#]* \\(\\S+\\+0x[0-9a-f]+\\))$",
+	.landmark = "#\\d+ (?:0x[0-9a-f]{6,} in \\S.*|[^#\\s][^#]* \\(\\S+\\+0x[0-9a-f]+\\)(?: \\(BuildId: \\w+\\))?)$",
 	.read = read_sanitizer,
 };
