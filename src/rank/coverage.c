@@ -18,6 +18,22 @@ double classic_score(enum fl_formula formula, double star, size_t ef, size_t ep,
 	return ep + failed > ef ? pow(hit, star) / (double)(ep + failed - ef) : INFINITY;
 }
 
+/*
+ * Between braces, statements are only guessed at, and a lambda or a `?:` may hide in one: a line that other tests ran
+ * than ran the statement's first is a suspect of its own.
+ */
+static struct candidate *candidate_of(table *t, const struct fl_spectrum_line *line)
+{
+	struct source *source = table_source(t, fl_names_at(&t->spectrum->files, line->file));
+	if (source->outline.indented)
+		return table_candidate(t, source, line->line);
+	const struct fl_spectrum_line *first =
+		fl_spectrum_find(t->spectrum, source->path, fl_outline_at(&source->outline, line->line).first);
+	if (first && (first->ef != line->ef || first->ep != line->ep))
+		fl_outline_detach(&source->outline, line->line);
+	return table_candidate(t, source, line->statement);
+}
+
 /* Scores the lines of one group of failures against each other. A statement keeps its best line in its best group. */
 static void score_group(table *t, const failing_tests *tests, uint32_t *counts, const bool *admitted)
 {
@@ -32,9 +48,7 @@ static void score_group(table *t, const failing_tests *tests, uint32_t *counts, 
 		best = fmax(best, classic_score(FL_OCHIAI, 0, counts[*id], spectrum->lines.items[*id].ep, tests->count, 0));
 	FL_EACH (id, lines) {
 		const struct fl_spectrum_line *line = &spectrum->lines.items[*id];
-		struct source *source = table_source(t, fl_names_at(&spectrum->files, line->file));
-		struct candidate *candidate =
-			table_candidate(t, source, source->outline.indented ? line->line : line->statement);
+		struct candidate *candidate = candidate_of(t, line);
 		double suspicion = classic_score(FL_OCHIAI, 0, counts[*id], line->ep, tests->count, 0) / best;
 		candidate->shape.last = FL_MAX(candidate->shape.last, line->line);
 		if (suspicion > candidate->suspicion) {

@@ -355,6 +355,12 @@ struct fl_outline_line fl_outline_at(const fl_outline *outline, uint32_t line)
 	return (struct fl_outline_line){.text = FL_SPAN(""), .first = line, .last = line};
 }
 
+void fl_outline_detach(fl_outline *outline, uint32_t line)
+{
+	if (line && line <= outline->lines.count)
+		outline->lines.items[line - 1].first = outline->lines.items[line - 1].last = line;
+}
+
 fl_span fl_outline_statement(const fl_outline *outline, uint32_t line)
 {
 	struct fl_outline_line entry = fl_outline_at(outline, line);

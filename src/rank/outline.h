@@ -34,6 +34,8 @@ fl_outline fl_outline_scan(const char *path, fl_span source);
 void fl_outline_free(fl_outline *outline);
 /* A line that the file does not have is a plain statement of its own. */
 struct fl_outline_line fl_outline_at(const fl_outline *outline, uint32_t line);
+/* Makes a line a statement of its own. */
+void fl_outline_detach(fl_outline *outline, uint32_t line);
 /* All the text of the statement that a line is in. */
 fl_span fl_outline_statement(const fl_outline *outline, uint32_t line);
 

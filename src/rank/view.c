@@ -98,8 +98,8 @@ static void merge_rows(fl_rank_view *view)
 	size_t kept = 0;
 	FL_EACH (row, view->rows) {
 		struct fl_rank_row *group = &view->rows.items[kept ? kept - 1 : 0];
-		if (!kept || (view->grouping == FL_GROUP_FILE ? strcmp(group->suspect->file, row->suspect->file)
-		                                              : compare_functions(group->suspect, row->suspect))) {
+		if (!kept || (view->grouping == FL_GROUP_FILE ? strcmp(group->suspect->file, row->suspect->file) != 0
+		                                              : compare_functions(group->suspect, row->suspect) != 0)) {
 			view->rows.items[kept++] = *row;
 			continue;
 		}

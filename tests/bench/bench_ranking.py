@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -140,6 +141,15 @@ def measure(checkout: Checkout, tally: Tally, regressions: bool, timed: bool) ->
     print(f"{checkout.bug['id']}: reciprocal rank: {places}", file=sys.stderr, flush=True)
 
 
+def try_bug(bug: Bug, tally: Tally, regressions: bool, timed: bool) -> None:
+    places = [Path(os.environ["CLONES"], name).resolve() for name in (bug["repo"], bug["repo"].split("/")[1])]
+    if clone := next((place for place in places if place.is_dir()), None):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(Checkout(bug, clone, Path(folder)), tally, regressions, timed)
+    else:
+        print(f"{bug['id']}: no clone of {bug['repo']}, so it is left out", file=sys.stderr)
+
+
 def print_table(tally: Tally) -> None:
     count = len(tally.chances["control"])
     print(f"{f'{count} bugs':24}" + "".join(f"{f'top {top}':>8}" for top in TOPS) + "     MRR  x control")
@@ -160,25 +170,24 @@ def main() -> None:
     parser.add_argument("--bugs", type=Path, default=Path(__file__).parent / "data" / "bugs.jsonl")
     parser.add_argument("--set", default="aside", choices=("aside", "tuning"), help="the weights were fitted on tuning")
     parser.add_argument("--regressions", action="store_true", help="undo each fix inside a larger real change")
+    parser.add_argument("--jobs", type=int, default=1, help="how many bugs to try at once")
     options = parser.parse_args()
     if "CLONES" not in os.environ:
         print("CLONES is not set, so the ranking's figures are left out: see bench_ranking.py --help")
         return
     tally = Tally()
     projects = set()
-    for bug in map(json.loads, options.bugs.read_text().splitlines()):
-        if bug.get("set", options.set) != options.set or (bug["repo"] in projects and not FULL):
-            continue
-        timed = bug["repo"] not in projects and not options.regressions
-        projects.add(bug["repo"])
-        places = [Path(os.environ["CLONES"], name).resolve() for name in (bug["repo"], bug["repo"].split("/")[1])]
-        if clone := next((place for place in places if place.is_dir()), None):
-            with tempfile.TemporaryDirectory() as folder:
-                measure(Checkout(bug, clone, Path(folder)), tally, options.regressions, timed)
-        else:
-            print(f"{bug['id']}: no clone of {bug['repo']}, so it is left out", file=sys.stderr)
+    work = []
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for bug in map(json.loads, options.bugs.read_text().splitlines()):
+            if bug.get("set", options.set) == options.set and (FULL or bug["repo"] not in projects):
+                timed = bug["repo"] not in projects and not options.regressions
+                projects.add(bug["repo"])
+                work.append(pool.submit(try_bug, bug, tally, options.regressions, timed))
     if tally.chances:
         print_table(tally)
+    for task in work:
+        task.result()  # raises what went wrong
 
 
 if __name__ == "__main__":

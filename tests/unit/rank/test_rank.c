@@ -193,6 +193,22 @@ static void unrelated_failures_are_ranked_apart(void **state)
 	assert_int_equal(f->view.rows.items[0].members, 7);
 }
 
+static void between_braces_only_lines_with_equal_counts_are_joined(void **state)
+{
+	fixture *f = *state;
+	free(scratch_file(&f->scratch, "fee.js", FL_SPAN("charge(\n  base,\n  rare ? extra() : 0);\n")));
+	uint32_t file = fl_spectrum_file(f->run->spectrum, "fee.js");
+	for (uint32_t line = 1; line <= 3; line++) {
+		struct fl_test *test = fl_spectrum_test(f->run->spectrum, FL_SPAN("t5"));
+		test->verdict = FL_TEST_FAILED;
+		fl_spectrum_cover(f->run->spectrum, test, file, line);
+		if (line < 3)
+			fl_spectrum_cover(f->run->spectrum, fl_spectrum_test(f->run->spectrum, FL_SPAN("t4")), file, line);
+	}
+	f->options.only_test = "t5";
+	assert_order(f, FL_FUSED, "3 1");
+}
+
 static void a_ranking_survives_storage(void **state)
 {
 	fixture *f = *state;
@@ -232,6 +248,7 @@ int main(void)
 		WITH_FIXTURE(changed_lines_that_ran_come_first),
 		WITH_FIXTURE(removed_code_marks_its_neighbours_but_a_removed_comment_does_not),
 		WITH_FIXTURE(unrelated_failures_are_ranked_apart),
+		WITH_FIXTURE(between_braces_only_lines_with_equal_counts_are_joined),
 		WITH_FIXTURE(a_ranking_survives_storage),
 		cmocka_unit_test(the_assertion_is_picked_out_of_a_failure),
 	};
