@@ -50,6 +50,7 @@ struct fl_log_input {
 	const char *name; /* as shown */
 	const char *path; /* a file, a folder, a pipe or "-"; NULL for a text in memory */
 	fl_span text;
+	int64_t written; /* when the text was, in seconds since 1970, to guess a missing year from; 0 for now */
 };
 /* A timeline of texts in memory, which are copied. It can be put into a case as FL_TIMELINE. */
 FL_MUST_USE fl_error *fl_timeline_of_texts(fl_timeline **out, fl_task *task, const struct fl_log_input *texts,
@@ -93,6 +94,7 @@ struct fl_log_file {
 	const char *guess;  /* what was assumed about its dates; or NULL */
 	size_t entries;
 	bool timed;
+	int64_t written;     /* as in fl_log_input */
 	size_t banner_lines; /* before the first entry */
 	uint64_t bytes;      /* that were indexed */
 };

@@ -85,7 +85,8 @@ static const char *word_end(const char *at, const char *end, enum fl_scan_type *
 }
 
 /* Reads the value at `at` and returns where it ends, or NULL. */
-static inline const char *read_value(const char *at, const char *end, struct fl_scan_value *value)
+__attribute__((always_inline)) static inline const char *read_value(const char *at, const char *end,
+                                                                    struct fl_scan_value *value)
 {
 	if (at == end)
 		return NULL;

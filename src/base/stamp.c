@@ -35,10 +35,10 @@ static inline bool eat_blanks(struct cursor *in)
 
 static inline int count_digits(const struct cursor *in)
 {
-	int count = 0;
-	while (count < 20 && fl_is_digit(peek(in, count)))
-		count++;
-	return count;
+	const char *at = in->at, *end = in->end - at > 20 ? at + 20 : in->end;
+	while (at < end && fl_is_digit(*at))
+		at++;
+	return (int)(at - in->at);
 }
 
 static int count_letters(const struct cursor *in)
@@ -395,8 +395,45 @@ static bool read_scientific(struct cursor *in, struct fl_stamp *stamp)
 	return read_epoch(&(struct cursor){digits, digits + 19}, stamp, 19);
 }
 
+static inline int two_digits(const char *at)
+{
+	return (at[0] - '0') * 10 + at[1] - '0';
+}
+
+/* Most stamps start exactly like 2025-03-14T09:15:00, which is worth checking for in one go. */
+static inline bool starts_as_usual(const struct cursor *in)
+{
+	static const char places[] = {0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 17, 18};
+	const char *at = in->at;
+	if (in->end - at < 20 || at[4] != '-' || at[7] != '-' || (at[10] != 'T' && at[10] != ' ') || at[13] != ':' ||
+	    at[16] != ':')
+		return false;
+	bool digits = !fl_is_digit(at[19]) && at[0] != '0';
+#pragma GCC unroll 14
+	for (size_t i = 0; i < sizeof(places); i++)
+		digits &= fl_is_digit(at[(int)places[i]]);
+	return digits;
+}
+
+static inline bool read_usual(struct cursor *in, struct fl_stamp *stamp)
+{
+	const char *at = in->at;
+	int hour = two_digits(at + 11);
+	stamp->form = FL_STAMP_ISO;
+	stamp->year = two_digits(at) * 100 + two_digits(at + 2);
+	stamp->month = two_digits(at + 5);
+	stamp->day = two_digits(at + 8);
+	in->at += 19;
+	take_subseconds(in, stamp);
+	take_half_of_day(in, &hour);
+	take_zone(in, stamp);
+	return set_clock(stamp, hour, two_digits(at + 14), two_digits(at + 17));
+}
+
 static inline bool read_from_digit(struct cursor *in, struct fl_stamp *stamp)
 {
+	if (starts_as_usual(in))
+		return read_usual(in, stamp);
 	int digits = count_digits(in);
 	switch (digits) {
 	case 1:

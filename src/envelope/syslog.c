@@ -21,13 +21,18 @@ static bool take_word(fl_span *rest, fl_span *word)
 
 static void take_priority(fl_span *rest, int *severity)
 {
-	int value = 0;
-	size_t at = 1;
-	if (rest->data[0] != '<')
+	/* Over TCP, the line's length comes first. */
+	size_t start = 0;
+	while (start < 5 && fl_is_digit(fl_span_at(*rest, start)))
+		start++;
+	start = start && fl_span_at(*rest, start) == ' ' ? start + 1 : 0;
+	if (fl_span_at(*rest, start) != '<')
 		return;
-	for (; at < 4 && fl_is_digit(fl_span_at(*rest, at)); at++)
+	int value = 0;
+	size_t at = start + 1;
+	for (; at < start + 4 && fl_is_digit(fl_span_at(*rest, at)); at++)
 		value = value * 10 + rest->data[at] - '0';
-	if (at > 1 && fl_span_at(*rest, at) == '>') {
+	if (at > start + 1 && fl_span_at(*rest, at) == '>') {
 		*severity = value % 8;
 		*rest = fl_span_from(*rest, at + 1);
 	}

@@ -84,8 +84,10 @@ uint64_t stretch_cut_after(const struct stretch *stretch, uint64_t offset)
 static void describe(struct chunk *chunk, struct entry *entry, const struct facts *facts)
 {
 	char shape[SHAPE_SIZE];
-	entry->level = facts->level;
-	entry->shape = fl_names_add(&chunk->shapes, fl_message_shape(facts, shape)) & 0xFFFFFF;
+	if (facts->level)
+		entry->level = facts->level;
+	if (facts->message.data)
+		entry->shape = fl_names_add(&chunk->shapes, fl_message_shape(facts, shape)) & 0xFFFFFF;
 	if (facts->request.size)
 		entry->request = fl_log_id_hash(facts->request);
 }

@@ -71,7 +71,7 @@ static inline uint64_t mix(uint64_t hash, uint64_t value)
 
 static struct trail new_trail(void)
 {
-	return (struct trail){.last = {START, START, START}, .all = 1};
+	return (struct trail){.last = {START, START, START}, .all = UINT64_C(1) << 63};
 }
 
 static inline void contexts_of(const struct trail *trail, uint64_t out[static CONTEXTS])

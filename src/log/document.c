@@ -1,4 +1,4 @@
-/* JSON logs that are not one record a line: arrays, indented objects, and batches such as OTLP's. */
+/* Records that are not one a line: JSON arrays, indented objects, batches such as OTLP's, and the journal's export. */
 #include "layout.h"
 
 enum { DEEPEST = 8, BYTES_TO_CHECK = 4096 };
@@ -56,6 +56,10 @@ void fl_document_records(fl_span text, void (*found)(void *user, fl_span record)
 			text = fl_span_from(text, 1);
 		} else if (text.data[0] == '{' && unclosed < DEEPEST && fl_scan_take(&text, &value)) {
 			find_records(&search, value.text, 0);
+		} else if (fl_span_starts(text, EXPORT_START)) {
+			line = fl_span_head(text, fl_span_find(text, "\n" EXPORT_START));
+			text = fl_span_from(text, line.size);
+			found(user, fl_span_trim(line));
 		} else {
 			unclosed += text.data[0] == '{'; /* each costs a scan to the end */
 			fl_span_next_line(&text, &line);
@@ -68,6 +72,8 @@ void fl_document_records(fl_span text, void (*found)(void *user, fl_span record)
 bool fl_document_detect(fl_span start)
 {
 	fl_span text = fl_span_trim(fl_span_head(start, BYTES_TO_CHECK)), line;
+	if (fl_span_starts(text, EXPORT_START))
+		return true;
 	bool array = fl_span_eat(&text, "[");
 	text = fl_span_trim(text);
 	if (!fl_span_eat(&text, "{") || !fl_span_starts(fl_span_trim(text), "\""))

@@ -133,6 +133,7 @@ static struct fl_log_file describe_file(fl_arena *arena, const struct source *so
 		.guess = fl_arena_strdup(arena, source->clock.guess),
 		.entries = source->done.entries,
 		.timed = source->done.timed,
+		.written = source->clock.modified,
 		.banner_lines = source->done.banner_lines,
 		.bytes = source->done.bytes,
 	};

@@ -51,6 +51,14 @@ static void add_pairs(fl_log_reader *reader, fl_span line)
 		          fl_log_cached_key(&reader->tools.reader, name));
 }
 
+static void add_exported(fl_log_reader *reader, fl_span record)
+{
+	for (fl_span line, name, value; fl_span_next_line(&record, &line);) {
+		if (fl_span_cut(line, "=", &name, &value))
+			add_field(reader, name, value, value, fl_log_cached_key(&reader->tools.reader, name));
+	}
+}
+
 static void add_cells(fl_log_reader *reader, fl_span row)
 {
 	FL_SCOPED(fl_buf) plain = {0};
@@ -58,7 +66,7 @@ static void add_cells(fl_log_reader *reader, fl_span row)
 	fl_span cell;
 	for (size_t i = 0; i < table->column_count && fl_table_next_cell(table, &row, &cell); i++) {
 		fl_buf_resize(&plain, 0);
-		fl_facts_add_message(&plain, &(struct facts){.message = cell, .doubled_quotes = true});
+		fl_facts_add_message(&plain, &(struct facts){.message = cell, .from_table = true});
 		add_field(reader, fl_span_of(table->names[i]), cell, fl_buf_span(&plain), table->keys[i]);
 	}
 }
@@ -73,6 +81,8 @@ size_t fl_log_fields(fl_log_reader *reader, const struct fl_log_field **fields)
 		add_cells(reader, record);
 	else if (reader->entry.structured && fl_span_at(record, 0) == '{')
 		add_members(reader, record, &path, (struct key){0}, 0);
+	else if (reader->entry.structured && fl_span_starts(record, EXPORT_START))
+		add_exported(reader, record);
 	else if (reader->entry.structured)
 		add_pairs(reader, record);
 	*fields = reader->fields.items;

@@ -135,6 +135,9 @@ static inline bool is_set_off(fl_span word, size_t start, size_t end, bool capit
 enum fl_level fl_header_marked_level(fl_span word, const char **end)
 {
 	fl_span head = fl_span_head(word, 64);
+	/* In brackets, a level is in capitals or stands last; most such words are threads, which end in a number. */
+	if (word.size > 2 && word.data[0] == '[' && fl_is_lower(word.data[1]) && fl_is_digit(word.data[word.size - 2]))
+		head.size = 0;
 	for (size_t start = 0, at = 0; start < head.size; start = ++at) {
 		bool capitals = true;
 		for (; at < head.size && fl_is_letter(head.data[at]); at++)
@@ -159,9 +162,18 @@ enum fl_level fl_header_bare_level(fl_span word)
 		word = fl_span_trim((fl_span){word.data + 1, word.size - 2});
 	if (word.size == 1 && fl_is_one_of(word.data[0], "*#")) /* Redis */
 		return word.data[0] == '#' ? FL_LEVEL_WARN : FL_LEVEL_INFO;
+	if (fl_span_is(word, "LOG"))
+		return FL_LEVEL_INFO;
 	if (word.size == 1 || (word.size > 1 && fl_is_one_of(word.data[1], "/:")))
 		return fl_level_of_letter(word.data[0]);
 	return fl_level_of_word(word);
+}
+
+fl_span fl_header_status(fl_span word)
+{
+	return word.size > 4 && word.data[word.size - 4] == '/' && fl_is_upper(word.data[0])
+	           ? fl_span_from(word, word.size - 3)
+	           : word;
 }
 
 static fl_span past_stamp(fl_span line, fl_span stamp)
@@ -191,12 +203,12 @@ void fl_header_find_level(const struct style *style, fl_span line, struct facts 
 	fl_span word;
 	for (int i = 0; i < reach && fl_header_next_word(&words, &word); i++) {
 		const char *end = fl_span_end(word);
-		if (i == style->status_at && (facts->level = fl_level_of_status(word)))
+		if (i == style->status_at && (facts->level = fl_level_of_status(fl_header_status(word))))
 			return;
-		if (i < style->level_words)
-			facts->level = fl_header_marked_level(word, &end);
-		if (!facts->level && i == style->level_at)
+		if (i == style->level_at)
 			facts->level = fl_header_bare_level(word);
+		if (!facts->level && i < style->level_words)
+			facts->level = fl_header_marked_level(word, &end);
 		if (facts->level) {
 			facts->level_text = fl_span_between(word.data, end);
 			if (end > facts->message.data)

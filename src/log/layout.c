@@ -104,6 +104,8 @@ static void learn_styles(struct layout *layout, const log_sample *sample)
 	FL_EACH (piece, sample->pieces) {
 		line_walk_start(&walk, piece->text, layout->wrappers);
 		for (struct whole_line line; line_walk_next(&walk, &line);) {
+			if (has_envelope(layout->wrappers) && !has_envelope(line.envelope.wrappers))
+				continue;
 			fl_span text = fl_span_head(line.envelope.payload, LONGEST_SAMPLED_LINE);
 			text.data = fl_arena_copy(&arena, text.data, text.size);
 			json += fl_span_starts(text, "{");
@@ -163,11 +165,13 @@ void fl_layout_detect(struct layout *layout, const log_sample *sample, const str
 	}
 }
 
-const struct style *fl_layout_style(const struct layout *layout, fl_span writer)
+const struct style *fl_layout_style(const struct layout *layout, const struct fl_envelope *envelope)
 {
-	if (!writer.size)
+	if (has_envelope(layout->wrappers) && !has_envelope(envelope->wrappers))
+		return &fl_default_style;
+	if (!envelope->writer.size)
 		return &layout->style;
-	size_t number = writer_number(layout, fl_hash(writer, 0));
+	size_t number = writer_number(layout, fl_hash(envelope->writer, 0));
 	return number < layout->writer_count ? &layout->writers[number].style : &fl_default_style;
 }
 

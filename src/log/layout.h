@@ -59,7 +59,12 @@ void log_sample_free(log_sample *sample);
 
 /* `custom` may be NULL. */
 void fl_layout_detect(struct layout *layout, const log_sample *sample, const struct custom_layout *custom);
-const struct style *fl_layout_style(const struct layout *layout, fl_span writer);
+/* Of a layout's or an envelope's wrappers: true if there is more than colour. */
+static inline bool has_envelope(unsigned wrappers)
+{
+	return wrappers & ~(unsigned)FL_WRAP_COLOUR;
+}
+const struct style *fl_layout_style(const struct layout *layout, const struct fl_envelope *envelope);
 /* Reads an unwrapped line by the file's pattern or its writer's style. */
 bool fl_layout_read_line(struct line_reader *reader, const struct layout *layout, const struct style *style,
                          fl_span line, struct facts *facts);
@@ -109,7 +114,7 @@ void line_walk_free(line_walk *walk);
 struct split_sink {
 	/* An entry starts. Entries are numbered from 0 in the order of these calls. */
 	void (*begin)(void *user, const struct facts *facts, size_t start, size_t end, size_t line);
-	/* Optional: it goes on to `end`. `facts`, if given, are its level, message and ID, found on its second line. */
+	/* Optional: it goes on to `end`. `facts`, if given, are a level, a message or an ID found on that line. */
 	void (*extend)(void *user, size_t entry, size_t end, const struct facts *facts);
 	void *user;
 };

@@ -103,7 +103,8 @@ enum fl_level fl_level_of_value(fl_span value, enum scale scale)
 			return level;
 		fl_span_eat(&value, "SEVERITY_NUMBER_");
 		value = fl_span_trim(value);
-		value.size -= value.size > 1 && fl_is_digit(value.data[value.size - 1]); /* D1, WARN2 */
+		while (value.size > 1 && !fl_is_letter(value.data[value.size - 1]))
+			value.size--; /* D1, WARN2, ERROR+4 */
 		if (fl_span_is(value, "LOG") || fl_span_is_nocase(value, "success") || fl_span_is(value, "http"))
 			return scale == SCALE_WORDS_ONLY ? FL_LEVEL_NONE : FL_LEVEL_INFO;
 		return value.size == 1 ? fl_level_of_letter(value.data[0]) : fl_level_of_word(value);

@@ -86,28 +86,53 @@ static bool read_text(struct line_reader *reader, const struct style *style, fl_
 
 bool fl_log_read_line(struct line_reader *reader, const struct style *style, fl_span line, struct facts *facts)
 {
+	if (fl_span_starts(line, EXPORT_START))
+		return fl_log_read_export(reader, line, facts);
 	bool record = fl_span_at(line, 0) == '{'
 	                  ? fl_log_read_json(reader, line, facts)
 	                  : fl_log_read_logfmt(reader, line, facts) && (facts->stamp.form || !style->timed);
 	return record || read_text(reader, style, line, facts);
 }
 
-bool fl_log_read_second_line(struct line_reader *reader, fl_span line, struct facts *facts)
+struct lacking fl_facts_lack(const struct facts *facts)
 {
-	fl_span word, message;
-	const char *end;
-	if (!fl_is_upper(fl_span_at(line, 1)) || !fl_span_cut(fl_span_head(line, 12), ": ", &word, NULL) || !word.size)
-		return false;
-	enum fl_level level = fl_header_marked_level(fl_span_head(line, word.size + 1), &end);
-	if (!level)
-		return false;
-	message = fl_span_from(line, word.size + 2);
-	*facts = (struct facts){.level = level, .message = message, .request = fl_log_id_in_text(reader, message)};
-	return true;
+	fl_span message = facts->message;
+	/* .NET's first line ends with a category and an event's number. */
+	bool category = fl_span_ends(message, "]") && !memchr(message.data, ' ', message.size);
+	return (struct lacking){facts->stamp.form && !facts->level, category || !message.size, !facts->request.size, 0};
 }
 
-/* java.io.IOException: text, or KeyError: 'ch'. After a trace's frames, any dotted name will do. */
-static bool names_exception(fl_span line, bool after_trace)
+static void read_level_and_message(fl_span line, struct facts *found)
+{
+	fl_span word;
+	const char *end;
+	if (fl_is_upper(fl_span_at(line, 1)) && fl_span_cut(fl_span_head(line, 12), ": ", &word, NULL) && word.size &&
+	    (found->level = fl_header_marked_level(fl_span_head(line, word.size + 1), &end)))
+		found->message = fl_span_from(line, word.size + 2);
+}
+
+bool fl_log_read_later_line(struct line_reader *reader, struct lacking *lacking, fl_span line, struct facts *found)
+{
+	enum { MOST_LINES = 40 };
+	if (lacking->lines == MOST_LINES || !(lacking->level || lacking->message || lacking->request))
+		return false;
+	bool second = lacking->lines++ == 0;
+	fl_span text = fl_span_trim(line), value = text;
+	*found = (struct facts){0};
+	if (lacking->level && second)
+		read_level_and_message(line, found);
+	if (lacking->level && fl_span_eat(&value, "PRIORITY=")) /* journalctl -o verbose */
+		found->level = fl_level_of_value(value, SCALE_GUESS);
+	else if (fl_span_eat(&value, "MESSAGE=") || (lacking->message && second && !found->level))
+		found->message = value;
+	if (lacking->request && line.size && line.data[0] != '\t' && !fl_span_starts(text, "at "))
+		found->request = fl_log_id_in_text(reader, text);
+	lacking->level &= !found->level;
+	lacking->request &= !found->request.size;
+	return found->level || found->message.size || found->request.size;
+}
+
+bool fl_log_names_exception(fl_span line, bool after_trace)
 {
 	size_t size = 0;
 	while (size < line.size && (fl_is_alnum(line.data[size]) || fl_is_one_of(line.data[size], "._$")))
@@ -157,7 +182,7 @@ bool fl_log_looks_like_trace(fl_span line, bool after_trace)
 	if (after_trace && (fl_is_one_of(line.data[0], " }") || (line.data[0] == '#' && fl_is_digit(fl_span_at(line, 1))) ||
 	                    names_go_function(line)))
 		return true;
-	return names_exception(line, after_trace);
+	return fl_log_names_exception(line, after_trace);
 }
 
 bool fl_log_line_read(fl_span line, struct fl_log_line *out)

@@ -15,7 +15,7 @@ struct facts {
 	bool structured;                /* named fields */
 	bool matched;                   /* by a pattern from the settings */
 	bool escaped;                   /* `message` has JSON's escapes */
-	bool doubled_quotes;            /* `message` is a table's cell */
+	bool from_table;                /* so quotes in `message` are doubled */
 	bool bytes; /* `message` is a JSON array of bytes, as the journal writes one that is not printable */
 };
 /* Appends the message, decoded and without colours. */
@@ -57,31 +57,40 @@ struct id_form {
 	bool digits_only;
 };
 
+enum { KEY_CACHE_BITS = 9 };
+
 /* What one thread keeps from line to line. All zeroes is a new one. */
 struct line_reader {
+	bool in_message; /* it is reading a record's message as a line */
 	struct known_key {
-		char name[28];
+		uint64_t front, back;
 		uint8_t size;
 		struct key key;
-	} keys[128];
+	} keys[1 << KEY_CACHE_BITS];
 };
 
-/* fl_log_key through the reader's cache; `reader` may be NULL. */
+/* fl_log_key through the reader's cache; `reader` may be NULL. A name of up to 16 bytes is told by its two ends. */
 static inline struct key fl_log_cached_key(struct line_reader *reader, fl_span name)
 {
-	if (!reader || name.size == 0 || name.size > sizeof(reader->keys[0].name))
+	uint64_t front = 0, back = 0;
+	if (!reader || name.size == 0)
 		return fl_log_key(name);
-	const unsigned char *bytes = (const unsigned char *)name.data;
-	size_t hash = name.size * 37 + bytes[0] * 11U + bytes[name.size / 2] * 5U + bytes[name.size - 1];
-	struct known_key *known = &reader->keys[hash % FL_COUNT(reader->keys)];
-	bool same = known->size == name.size;
-	for (size_t i = 0; same && i < name.size; i++)
-		same = known->name[i] == name.data[i];
-	if (!same) {
-		memcpy(known->name, name.data, name.size);
-		known->size = (uint8_t)name.size;
-		known->key = fl_log_key(name);
+	if (name.size > 16) {
+		front = fl_hash(name, 0);
+	} else if (name.size >= 8) {
+		memcpy(&front, name.data, 8);
+		memcpy(&back, name.data + name.size - 8, 8);
+	} else if (name.size >= 4) {
+		memcpy(&front, name.data, 4);
+		memcpy(&back, name.data + name.size - 4, 4);
+	} else {
+		const uint8_t *bytes = (const uint8_t *)name.data;
+		front = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[name.size / 2] << 8 | bytes[name.size - 1];
 	}
+	struct known_key *known =
+		&reader->keys[(front + 31 * back) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - KEY_CACHE_BITS)];
+	if (known->front != front || known->back != back || known->size != (uint8_t)name.size)
+		*known = (struct known_key){front, back, (uint8_t)name.size, fl_log_key(name)};
 	return known->key;
 }
 
@@ -100,6 +109,8 @@ enum fl_level fl_level_of_value(fl_span value, enum scale scale);
 fl_span fl_log_id_in_value(fl_span value);
 /* The ID in free text, or nothing. */
 fl_span fl_log_id_in_text(struct line_reader *reader, fl_span text);
+/* The quick half of that: only as key=ID or in brackets. */
+fl_span fl_log_id_in_pairs(struct line_reader *reader, fl_span text);
 void fl_log_id_form(struct id_form *form, fl_span example);
 fl_span fl_log_id_like(const struct id_form *form, fl_span text);
 /* True if `id` is in `text` as a whole token. */
@@ -119,10 +130,13 @@ void fl_record_start(struct record *record, struct facts *facts);
 void fl_record_add(struct record *record, struct key key, fl_span value, bool escaped);
 /* For a record with no field named as a time: takes a value that is one. */
 void fl_record_add_unnamed_time(struct record *record, fl_span value);
-void fl_record_finish(struct record *record, struct line_reader *reader);
+void fl_record_finish(struct record *record, struct line_reader *reader, fl_span whole);
 
 bool fl_log_read_json(struct line_reader *reader, fl_span text, struct facts *facts);
 bool fl_log_read_logfmt(struct line_reader *reader, fl_span line, struct facts *facts);
+/* A record of journalctl -o export, which has one NAME=value a line and starts with this. */
+#define EXPORT_START "__CURSOR="
+bool fl_log_read_export(struct line_reader *reader, fl_span text, struct facts *facts);
 /* Takes the next key=value off `rest`, stepping over other words. */
 bool fl_logfmt_next(fl_span *rest, fl_span *key, struct fl_scan_value *value);
 
@@ -157,8 +171,19 @@ extern const struct style fl_default_style;
 
 /* Reads any line. `facts` is all set; false if the line has neither a time, a level nor fields. */
 bool fl_log_read_line(struct line_reader *reader, const struct style *style, fl_span line, struct facts *facts);
-/* java.util.logging puts "LEVEL: message" on an entry's second line. True if that completed `facts`. */
-bool fl_log_read_second_line(struct line_reader *reader, fl_span line, struct facts *facts);
+/* What an entry's later lines may still supply. */
+struct lacking {
+	bool level, message, request;
+	uint8_t lines; /* that were looked at */
+};
+struct lacking fl_facts_lack(const struct facts *facts);
+/*
+ * Some layouts go on below the first line: java.util.logging with its level, .NET with its message, others with fields.
+ * True if the line supplied something; `found` then has only that.
+ */
+bool fl_log_read_later_line(struct line_reader *reader, struct lacking *lacking, fl_span line, struct facts *found);
+/* java.io.IOException: text, or KeyError: 'ch'. After a trace's frames, any dotted name will do. */
+bool fl_log_names_exception(fl_span line, bool after_trace);
 /* By its looks alone, part of a stack trace. `after_trace`: so was the line before. */
 bool fl_log_looks_like_trace(fl_span line, bool after_trace);
 
@@ -179,6 +204,8 @@ bool fl_header_next_word(struct header_words *words, fl_span *word);
 enum fl_level fl_header_marked_level(fl_span word, const char **end);
 /* Any level word or letter. */
 enum fl_level fl_header_bare_level(fl_span word);
+/* The part of a word that would be an HTTP status: all of it, or the end of Squid's TCP_MISS/200. */
+fl_span fl_header_status(fl_span word);
 /* Finds the level, and sets facts->message to what follows both it and the stamp. */
 void fl_header_find_level(const struct style *style, fl_span line, struct facts *facts);
 /* Takes the rest of a header off `message`. False, with nothing changed, if it does not end that way. */

@@ -16,7 +16,8 @@ void line_walk_start(line_walk *walk, fl_span text, unsigned wrappers)
 	walk->pending.count = 0;
 	walk->text = text;
 	walk->at = walk->number = 0;
-	walk->wrappers = wrappers;
+	/* One search of the whole text spares one of each line. */
+	walk->wrappers = wrappers == FL_WRAP_COLOUR && !memchr(text.data, '\033', text.size) ? 0 : wrappers;
 }
 
 void line_walk_free(line_walk *walk)
@@ -84,6 +85,10 @@ static bool join_pieces(line_walk *walk, struct whole_line *line)
 bool line_walk_next(line_walk *walk, struct whole_line *line)
 {
 	while (walk->at < walk->text.size) {
+		if (!walk->wrappers) {
+			line->envelope = (struct fl_envelope){.payload = take_line(walk, line), .severity = -1};
+			return true;
+		}
 		fl_envelope_peel(&walk->peeler, take_line(walk, line), walk->wrappers, &line->envelope);
 		if ((!walk->pending.count && !line->envelope.partial) || join_pieces(walk, line))
 			return true;

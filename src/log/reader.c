@@ -73,7 +73,7 @@ static fl_span unwrap_lines(fl_log_reader *reader, fl_span raw)
 			data_at = first->data.size ? (uintptr_t)first->data.data - (uintptr_t)first->header.data : 0;
 			continue;
 		}
-		if (line.envelope.wrappers & ~(unsigned)FL_WRAP_COLOUR)
+		if (has_envelope(line.envelope.wrappers))
 			own = started && line.envelope.stream == first->stream;
 		if (own) {
 			fl_buf_putc(&reader->text, '\n');
@@ -81,6 +81,7 @@ static fl_span unwrap_lines(fl_log_reader *reader, fl_span raw)
 		}
 	}
 	fl_span text = fl_buf_span(&reader->text);
+	first->writer = fl_buf_span(&reader->writer);
 	first->header = fl_span_head(text, first->header.size);
 	first->data = fl_span_head(fl_span_from(first->header, data_at), first->data.size);
 	first->payload = fl_span_head(fl_span_from(text, first->header.size), first->payload.size);
@@ -113,19 +114,19 @@ fl_span reader_text(fl_log_reader *reader, uint32_t serial)
 static void parse_lines(fl_log_reader *reader, fl_span text)
 {
 	struct line_reader *lines = &reader->tools.reader;
-	struct facts *facts = &reader->facts, second;
-	fl_span first = reader->envelope.payload, rest, line;
+	struct facts *facts = &reader->facts, found;
+	fl_span first = reader->envelope.payload, rest = fl_span_from(text, reader->envelope.header.size + first.size + 1);
 	while (first.size && fl_is_blank(first.data[0]))
 		first = fl_span_from(first, 1);
-	fl_layout_read_line(lines, reader->layout, fl_layout_style(reader->layout, fl_buf_span(&reader->writer)), first,
-	                    facts);
-	rest = fl_span_from(text, reader->envelope.header.size + reader->envelope.payload.size + 1);
-	if (facts->stamp.form && !facts->level && fl_span_next_line(&rest, &line) &&
-	    fl_log_read_second_line(lines, line, &second)) {
-		facts->message = second.message;
-		facts->request = second.request.size ? second.request : facts->request;
-	}
+	fl_layout_read_line(lines, reader->layout, fl_layout_style(reader->layout, &reader->envelope), first, facts);
+	struct lacking lacking = fl_facts_lack(facts);
 	fl_facts_add_envelope(lines, facts, &reader->envelope);
+	for (fl_span line; fl_span_next_line(&rest, &line);) {
+		if (!fl_log_read_later_line(lines, &lacking, line, &found))
+			continue;
+		facts->request = found.request.size ? found.request : facts->request;
+		facts->message = found.message.size ? found.message : facts->message;
+	}
 }
 
 static void parse(fl_log_reader *reader, fl_span text)
@@ -155,7 +156,7 @@ const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial)
 	if (entry->structured && entry->below.size)
 		entry->lines += 1 + fl_count_byte(entry->below, '\n');
 	fl_span_cut(entry->message, "\n", &entry->message, NULL);
-	entry->message = without_line_ends(entry->message);
+	entry->message = fl_span_trim(entry->message);
 	entry->writer = fl_buf_span(&reader->writer);
 	entry->request = reader->facts.request.size ? reader->facts.request : FL_SPAN("");
 	if (entry->gone)

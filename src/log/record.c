@@ -1,4 +1,6 @@
 /* Records with named fields: choosing among the fields, and reading JSON objects and logfmt lines. */
+#include <math.h>
+
 #include "line.h"
 
 enum { UNSET = UINT8_MAX, DEEPEST = 3, RANKS_A_DEPTH = 10 };
@@ -13,7 +15,7 @@ void fl_facts_add_message(fl_buf *out, const struct facts *facts)
 			fl_buf_putc(&decoded, (char)byte);
 	} else if (facts->escaped) {
 		fl_buf_add_unescaped(&decoded, facts->message);
-	} else if (facts->doubled_quotes) {
+	} else if (facts->from_table) {
 		fl_span rest = facts->message;
 		for (fl_span before; fl_span_cut(rest, "\"\"", &before, &rest);)
 			fl_buf_add(&decoded, (fl_span){before.data, before.size + 1});
@@ -24,16 +26,38 @@ void fl_facts_add_message(fl_buf *out, const struct facts *facts)
 
 void fl_record_start(struct record *record, struct facts *facts)
 {
-	*facts = (struct facts){.structured = true};
+	*facts = (struct facts){.message = FL_SPAN(""), .structured = true};
 	*record = (struct record){.facts = facts};
 	memset(record->ranks, UNSET, sizeof(record->ranks));
+}
+
+/* Spreadsheets count days from the end of 1899, and keep times to the millisecond. */
+static bool read_serial_day(fl_span value, struct fl_stamp *stamp)
+{
+	enum { SERIAL_OF_1970 = 25569, DAY_MILLISECONDS = FL_DAY_SECONDS * 1000 };
+	char text[32];
+	double days;
+	if (value.size < 5 || value.size > sizeof(text) || !fl_is_one_of(value.data[0], "345") ||
+	    (value.size > 5 && !fl_is_one_of(value.data[5], ".,")))
+		return false;
+	memcpy(text, value.data, value.size);
+	text[5] = '.';
+	if (!fl_span_to_double((fl_span){text, value.size}, &days) || days < 30000 || days >= 60000)
+		return false;
+	int64_t milliseconds = llround((days - SERIAL_OF_1970) * DAY_MILLISECONDS);
+	*stamp = (struct fl_stamp){.form = FL_STAMP_ISO,
+	                           .seconds = milliseconds % DAY_MILLISECONDS / 1000,
+	                           .nanoseconds = (int32_t)(milliseconds % 1000) * 1000000};
+	fl_date_from_days(milliseconds / DAY_MILLISECONDS, &stamp->year, &stamp->month, &stamp->day);
+	return true;
 }
 
 static bool add_time(struct record *record, fl_span value)
 {
 	struct fl_stamp stamp;
 	if (!fl_stamp_read(value, &stamp) && !fl_stamp_read(fl_span_trim(value), &stamp) &&
-	    !(fl_span_eat(&value, "\\/Date(") && fl_stamp_read(value, &stamp)))
+	    !(fl_span_eat(&value, "\\/Date(") && fl_stamp_read(value, &stamp)) &&
+	    !(record->facts->from_table && read_serial_day(value, &stamp)))
 		return false;
 	record->facts->stamp = stamp;
 	record->clock = stamp.form == FL_STAMP_CLOCK ? value : (fl_span){0};
@@ -107,7 +131,24 @@ static void use_date(struct record *record)
 	}
 }
 
-void fl_record_finish(struct record *record, struct line_reader *reader)
+/* A shipper's record often has the program's whole line as its message. */
+static enum fl_level level_in_message(struct line_reader *reader, const struct facts *facts)
+{
+	enum { ENOUGH = 1000 };
+	if (!reader || reader->in_message)
+		return FL_LEVEL_NONE;
+	FL_SCOPED(fl_buf) decoded = {0};
+	struct facts inner = *facts;
+	inner.message = fl_span_head(inner.message, ENOUGH);
+	fl_facts_add_message(&decoded, &inner);
+	reader->in_message = true;
+	fl_log_read_line(reader, &fl_default_style, fl_buf_span(&decoded), &inner);
+	reader->in_message = false;
+	return inner.stamp.form || inner.level_text.data == decoded.data || !inner.level_text.data ? inner.level
+	                                                                                           : FL_LEVEL_NONE;
+}
+
+void fl_record_finish(struct record *record, struct line_reader *reader, fl_span whole)
 {
 	struct facts *facts = record->facts;
 	uint64_t nanoseconds;
@@ -121,6 +162,12 @@ void fl_record_finish(struct record *record, struct line_reader *reader)
 	}
 	if (!facts->request.size && facts->message.size)
 		facts->request = fl_log_id_in_text(reader, facts->message);
+	if (!facts->request.size)
+		facts->request = fl_log_id_in_pairs(reader, whole);
+	if (!facts->level && facts->message.size)
+		facts->level = level_in_message(reader, facts);
+	if (!facts->stamp.form && fl_span_starts(facts->message, "audit("))
+		add_time(record, fl_span_from(facts->message, strlen("audit(")));
 }
 
 /*
@@ -171,7 +218,7 @@ bool fl_log_read_json(struct line_reader *reader, fl_span text, struct facts *fa
 	/* A record that was cut short still counts, if it got as far as its time or level. */
 	if (!scan.started || (!scan.closed && !facts->stamp.form && !facts->level))
 		return false;
-	fl_record_finish(&record, reader);
+	fl_record_finish(&record, reader, text);
 	if (!facts->stamp.form && fl_scan_open(&scan, text)) {
 		for (struct fl_scan_value name, value; fl_scan_member(&scan, &name, &value);)
 			fl_record_add_unnamed_time(&record, value.text);
@@ -205,10 +252,22 @@ bool fl_logfmt_next(fl_span *rest, fl_span *key, struct fl_scan_value *value)
 	return false;
 }
 
+bool fl_log_read_export(struct line_reader *reader, fl_span text, struct facts *facts)
+{
+	struct record record;
+	fl_record_start(&record, facts);
+	for (fl_span rest = text, line, name, value; fl_span_next_line(&rest, &line);) {
+		if (fl_span_cut(line, "=", &name, &value))
+			fl_record_add(&record, fl_log_cached_key(reader, name), value, false);
+	}
+	fl_record_finish(&record, reader, facts->message);
+	return true;
+}
+
 bool fl_log_read_logfmt(struct line_reader *reader, fl_span line, struct facts *facts)
 {
 	size_t size = 0;
-	while (size < line.size && is_key_byte(line.data[size]))
+	while (size < line.size && !fl_is_digit(line.data[0]) && is_key_byte(line.data[size]))
 		size++;
 	if (!size || fl_span_at(line, size) != '=')
 		return false;
@@ -217,6 +276,6 @@ bool fl_log_read_logfmt(struct line_reader *reader, fl_span line, struct facts *
 	fl_record_start(&record, facts);
 	for (fl_span rest = line, name; fl_logfmt_next(&rest, &name, &value);)
 		fl_record_add(&record, fl_log_cached_key(reader, name), value.text, value.escaped);
-	fl_record_finish(&record, reader);
+	fl_record_finish(&record, reader, line);
 	return facts->stamp.form || facts->level || facts->message.size;
 }

@@ -1,4 +1,6 @@
 /* Finding request, trace and correlation IDs. */
+#include <strings.h>
+
 #include "line.h"
 
 enum { LONGEST_ID = 128, TRACE_ID_SIZE = 32, TRACEPARENT_SIZE = 55, WORD_SEARCH_LIMIT = 4096 };
@@ -13,9 +15,7 @@ static inline bool is_word_byte(char byte)
 /* The token that `text` starts with: letters, digits and underscores, and hyphens between them. */
 static inline fl_span leading_token(fl_span text)
 {
-	size_t size = 0;
-	while (size < text.size && (is_word_byte(text.data[size]) || text.data[size] == '-'))
-		size++;
+	size_t size = (size_t)(fl_skip_token(text.data, fl_span_end(text)) - text.data);
 	while (size && text.data[size - 1] == '-')
 		size--;
 	return (fl_span){text.data, size};
@@ -84,22 +84,22 @@ static inline bool has_id_prefix(fl_span token, bool bracketed)
 		size++;
 	if (!fl_is_one_of(fl_span_at(token, size), "-_"))
 		return false;
+	bool known = bracketed && size == 1 && token.data[0] == 'r';
+	for (size_t i = 0; !known && i < FL_COUNT(prefixes); i++)
+		known = (token.data[0] | 0x20) == prefixes[i][0] && strncasecmp(token.data, prefixes[i], size) == 0 &&
+		        !prefixes[i][size];
+	if (!known)
+		return false;
 	/* request-handler-3 is a thread. */
 	fl_span rest = fl_span_from(token, size + 1);
 	const char *hyphen = fl_find_either(rest.data, fl_span_end(rest), '-', '_');
-	if (!has_digit(fl_span_between(rest.data, hyphen)) && count_hex(rest) < 4)
-		return false;
-	for (size_t i = 0; i < FL_COUNT(prefixes); i++) {
-		if ((token.data[0] | 0x20) == prefixes[i][0] && fl_span_is_nocase(fl_span_head(token, size), prefixes[i]))
-			return true;
-	}
-	return bracketed && size == 1 && token.data[0] == 'r';
+	return hyphen - rest.data >= 16 || has_digit(fl_span_between(rest.data, hyphen)) || count_hex(rest) >= 4;
 }
 
 /* A UUID, or a long run of hexadecimal or base-32 digits. */
 static inline bool looks_random(fl_span token)
 {
-	if (token.size < 8)
+	if (token.size < 8 || (token.size < 16 && !fl_is_hex(token.data[0])))
 		return false;
 	size_t hex = count_hex(token), digits = 0;
 	if (token.size == 36 && hex == 8 && token.data[13] == '-' && token.data[18] == '-' && token.data[23] == '-')
@@ -172,7 +172,7 @@ static fl_span id_among_words(struct line_reader *reader, fl_span text)
 	return nothing;
 }
 
-fl_span fl_log_id_in_text(struct line_reader *reader, fl_span text)
+fl_span fl_log_id_in_pairs(struct line_reader *reader, fl_span text)
 {
 	fl_span best = nothing;
 	unsigned best_rank = UINT8_MAX;
@@ -190,7 +190,13 @@ fl_span fl_log_id_in_text(struct line_reader *reader, fl_span text)
 			best_rank = key.rank;
 		}
 	}
-	return best.size ? best : id_among_words(reader, fl_span_head(text, WORD_SEARCH_LIMIT));
+	return best;
+}
+
+fl_span fl_log_id_in_text(struct line_reader *reader, fl_span text)
+{
+	fl_span id = fl_log_id_in_pairs(reader, text);
+	return id.size ? id : id_among_words(reader, fl_span_head(text, WORD_SEARCH_LIMIT));
 }
 
 void fl_log_id_form(struct id_form *form, fl_span example)

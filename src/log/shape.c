@@ -40,7 +40,7 @@ static bool is_listed(fl_span word, const char *list)
 
 static inline bool is_date_word(fl_span word)
 {
-	return word.size == 3 && fl_is_upper(word.data[0]) &&
+	return word.size == 3 && fl_is_one_of(word.data[0], "ADFJMNOSTW") &&
 	       is_listed(word, " Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ");
 }
 
@@ -122,11 +122,15 @@ static inline const char *put_word(struct shaping *out, const char *at, const ch
 		return past_address(at, end);
 	}
 	fl_span word = fl_span_between(start, at);
-	if (is_value(word, seen) || (seen == LETTER && is_unit(word) && follows_value(out))) {
+	if (is_value(word, seen) || (seen == LETTER && follows_value(out) && is_unit(word))) {
 		put_value(out);
 	} else {
 		word = fl_span_head(word, 64);
-		memcpy(out->at, word.data, word.size);
+		/* A copy of constant size is much quicker, and there is room for it. */
+		if (word.size <= 16 && end - start >= 16)
+			memcpy(out->at, start, 16);
+		else
+			memcpy(out->at, start, word.size);
 		out->at += word.size;
 	}
 	return at;

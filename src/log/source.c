@@ -111,8 +111,12 @@ static fl_error *add_folder(source_set *set, const struct fl_log_input *input, c
 
 static fl_error *add_input(source_set *set, const struct fl_log_input *input, const struct fl_log_plan *plan)
 {
-	if (!input->path)
-		return log_text_append(add_source(set, input->name, SOURCE_FIXED)->text, input->text);
+	if (!input->path) {
+		struct source *source = add_source(set, input->name, SOURCE_FIXED);
+		if (input->written > 0 && input->written < source->clock.modified)
+			source->clock.modified = input->written;
+		return log_text_append(source->text, input->text);
+	}
 	if (fl_path_is_folder(input->path))
 		return add_folder(set, input, plan);
 	FL_AUTO(fl_error) *error = add_file(set, input->name, input->path, plan->options.timed_only, plan->follow);

@@ -10,7 +10,7 @@ struct open_entry {
 	size_t number;
 	int64_t last_second; /* by the envelope's clock */
 	bool in_trace;
-	bool wants_second_line;
+	struct lacking lacking;
 };
 
 struct splitting {
@@ -54,13 +54,20 @@ static bool has_own_time(const struct facts *facts)
 	return facts->stamp.form || facts->matched || (facts->structured && (facts->level || facts->message.size));
 }
 
+static bool frames_follow(const line_walk *walk)
+{
+	fl_span rest = fl_span_head(fl_span_from(walk->text, walk->at), 1000), next;
+	return fl_span_next_line(&rest, &next) &&
+	       (fl_span_has(next, "\tat ") || fl_span_has(next, "  at ") || fl_span_has(next, "#011at "));
+}
+
 /*
  * Reads a line's facts, and says whether it begins an entry. For a line with an envelope's time that is a question of
  * looks, which `in_trace` informs.
  */
 static bool begins_entry(struct splitting *work, const struct fl_envelope *envelope, bool in_trace, struct facts *facts)
 {
-	const struct style *style = fl_layout_style(work->layout, envelope->writer);
+	const struct style *style = fl_layout_style(work->layout, envelope);
 	fl_span line = envelope->payload;
 	bool stamped = envelope->stamp.form, indented = false;
 	for (size_t indent = 0; line.size && fl_is_blank(line.data[0]); line = fl_span_from(line, 1))
@@ -70,7 +77,7 @@ static bool begins_entry(struct splitting *work, const struct fl_envelope *envel
 		return false;
 	bool marked = fl_layout_read_line(&work->tools->reader, work->layout, style, line, facts);
 	if (!indented && has_own_time(facts))
-		return true;
+		return facts->stamp_text.data <= line.data + 1 || !fl_log_looks_like_trace(line, false);
 	/* A stamp in front may be the program's own, and then only traces continue an entry. */
 	bool own_stamp = envelope->header.size;
 	if (style->timed && !(envelope->wrappers & FL_WRAP_SYSLOG) && !(own_stamp && !indented && facts->level))
@@ -79,10 +86,13 @@ static bool begins_entry(struct splitting *work, const struct fl_envelope *envel
 		return !style->levelled || !fl_span_starts(line, "Error: ");
 	if (style->levelled && !own_stamp)
 		return false;
-	if (stamped && !line.size)
-		return !in_trace && own_stamp;
+	if (!line.size)
+		return !in_trace && (envelope->wrappers & FL_WRAP_SYSLOG);
 	if (indented && !own_stamp)
 		return false;
+	/* "TimeoutError: no answer" is a message of its own, unless frames follow it. */
+	if (own_stamp && !indented && !in_trace && fl_log_names_exception(line, false))
+		return !frames_follow(&work->tools->walk);
 	return !fl_log_looks_like_trace(style->indented ? line : envelope->payload, in_trace);
 }
 
@@ -110,6 +120,13 @@ static int64_t second_of(const struct fl_stamp *stamp)
 	return stamp->seconds + (int64_t)(stamp->month * 31 + stamp->day) * FL_DAY_SECONDS;
 }
 
+static bool starts_trace(fl_span line, const struct facts *facts)
+{
+	if (facts->level == FL_LEVEL_FATAL || fl_span_starts(line, "fatal error: "))
+		return true;
+	return !facts->level && !facts->stamp.form && fl_log_looks_like_trace(line, false);
+}
+
 static void begin(struct splitting *work, struct open_entry *open, const struct whole_line *line, struct facts *facts)
 {
 	const struct fl_envelope *envelope = &line->envelope;
@@ -118,8 +135,8 @@ static void begin(struct splitting *work, struct open_entry *open, const struct 
 		.stream = envelope->stream,
 		.number = work->entries++,
 		.last_second = second_of(&envelope->stamp),
-		.in_trace = !facts->level && !facts->stamp.form && fl_log_looks_like_trace(envelope->payload, false),
-		.wants_second_line = facts->stamp.form && !facts->level,
+		.in_trace = envelope->stamp.form && starts_trace(envelope->payload, facts),
+		.lacking = fl_facts_lack(facts),
 	};
 	work->latest = open;
 	fl_facts_add_envelope(&work->tools->reader, facts, envelope);
@@ -129,9 +146,7 @@ static void begin(struct splitting *work, struct open_entry *open, const struct 
 static void extend(struct splitting *work, struct open_entry *open, const struct whole_line *line)
 {
 	struct facts facts;
-	bool completed =
-		open->wants_second_line && fl_log_read_second_line(&work->tools->reader, line->envelope.payload, &facts);
-	open->wants_second_line = false;
+	bool completed = fl_log_read_later_line(&work->tools->reader, &open->lacking, line->envelope.payload, &facts);
 	open->in_trace = true;
 	open->last_second = second_of(&line->envelope.stamp);
 	if (work->sink->extend)
@@ -143,14 +158,14 @@ static void split_line(struct splitting *work, const struct whole_line *line)
 	const struct fl_envelope *envelope = &line->envelope;
 	struct open_entry *own = find_open(work, envelope->stream);
 	/* A line outside the file's envelope can only belong to the line above it. */
-	bool stray = !(envelope->wrappers & ~(unsigned)FL_WRAP_COLOUR);
+	bool stray = !has_envelope(envelope->wrappers);
 	struct open_entry *open = stray ? work->latest : own;
 	if (open && envelope->stamp.form && llabs(second_of(&envelope->stamp) - open->last_second) > LONGEST_PAUSE)
 		open = NULL;
 	struct facts facts;
 	bool begins = begins_entry(work, envelope, open && open->in_trace, &facts);
-	if (stray && (work->layout->wrappers & ~(unsigned)FL_WRAP_COLOUR) && !facts.stamp.form)
-		begins = false;
+	if (stray && has_envelope(work->layout->wrappers))
+		begins = begins && facts.stamp.form && (facts.level || facts.stamp_text.data <= envelope->payload.data + 1);
 	if (!begins && open) {
 		extend(work, open, line);
 		return;
@@ -219,7 +234,8 @@ static bool surely_begins(struct splitting *work, fl_span line)
 	const struct layout *layout = work->layout;
 	struct facts facts;
 	if (layout->kind == LAYOUT_DOCUMENT)
-		return fl_span_at(line, 0) == '{' && line.size > 2 && fl_span_ends(line, "}");
+		return fl_span_starts(line, EXPORT_START) ||
+		       (fl_span_at(line, 0) == '{' && line.size > 2 && fl_span_ends(line, "}"));
 	if (layout->kind == LAYOUT_TABLE) {
 		fl_table_read_row(&work->tools->reader, &layout->table, line, &facts);
 		return is_entry_row(layout, line, &facts) && fl_count_byte(line, '"') % 2 == 0 &&
@@ -227,7 +243,7 @@ static bool surely_begins(struct splitting *work, fl_span line)
 	}
 	struct fl_envelope envelope;
 	fl_envelope_peel(&work->tools->walk.peeler, line, layout->wrappers, &envelope);
-	if ((layout->wrappers & ~(unsigned)FL_WRAP_COLOUR) && !(envelope.wrappers & ~(unsigned)FL_WRAP_COLOUR))
+	if (has_envelope(layout->wrappers) && !has_envelope(envelope.wrappers))
 		return false;
 	return !envelope.partial && begins_entry(work, &envelope, true, &facts);
 }
@@ -237,7 +253,7 @@ size_t fl_find_cut(splitter *tools, const struct layout *layout, fl_span text, b
 	/* Where streams interleave, one may be in mid-entry; the middle of a run of entries is the safest place. */
 	enum { RUN = 8 };
 	struct splitting work = {.tools = tools, .layout = layout};
-	size_t needed = layout->wrappers & ~(unsigned)FL_WRAP_COLOUR ? RUN : 1, starts[RUN], run = 0, cut = FL_NONE;
+	size_t needed = has_envelope(layout->wrappers) ? RUN : 1, starts[RUN], run = 0, cut = FL_NONE;
 	fl_span rest, line;
 	if (!fl_span_cut(text, "\n", NULL, &rest))
 		return FL_NONE;

@@ -46,7 +46,7 @@ static uint16_t accepted_fields(const struct stamp_votes *votes, enum fl_stamp_f
 		best = at[field] > at[best] ? field : best;
 	uint16_t fields = is_certain(form) || is_share(at[0], lines, 30);
 	/* Elsewhere than in front, a stamp may as well be part of a message. */
-	size_t needed = wrapped ? 90 : is_certain(form) ? 20 : 60;
+	size_t needed = wrapped ? 90 : is_certain(form) ? 12 : 60;
 	if (best == 0 || !is_share(votes->total[form], lines, needed) || !is_share(at[best], stamped, 15) ||
 	    (at[best] < (wrapped ? 3 : 2) && lines > 1))
 		return fields;
@@ -90,8 +90,14 @@ static bool has_http_method(fl_span line)
 	return false;
 }
 
+static bool is_usual_status(fl_span word)
+{
+	return fl_level_of_status(word) && word.data[0] != '1' &&
+	       (word.data[1] == '0' || (word.data[0] == '4' && word.data[1] != '6'));
+}
+
 struct level_votes {
-	size_t marked[HEADER_WORDS], bare[HEADER_WORDS], status[HEADER_WORDS], status_ok[HEADER_WORDS];
+	size_t marked[HEADER_WORDS], bare[HEADER_WORDS], status[HEADER_WORDS];
 	size_t marked_total;
 };
 
@@ -108,10 +114,7 @@ static void vote_for_level(struct level_votes *votes, const struct head *head)
 			votes->marked_total++;
 		}
 		votes->bare[i] += fl_header_bare_level(word) != FL_LEVEL_NONE;
-		if (http && fl_level_of_status(word)) {
-			votes->status[i]++;
-			votes->status_ok[i] += word.data[1] <= '2';
-		}
+		votes->status[i] += http && is_usual_status(fl_header_status(word));
 	}
 }
 
@@ -143,7 +146,7 @@ static void learn_levels(struct style *style, const heads *sample)
 		style->level_words += usual > 0 && style->level_words < HEADER_WORDS;
 	}
 	if (!style->levelled)
-		style->status_at = first_common(votes.status_ok, sample->count, 70);
+		style->status_at = first_common(votes.status, sample->count, 70);
 }
 
 static size_t count_header_ends(const heads *sample, enum header_end end, int bars)

@@ -77,15 +77,16 @@ void fl_table_read_row(struct line_reader *reader, const struct table *table, fl
 	struct record record;
 	fl_span rest = row, cell, longest = {"", 0};
 	fl_record_start(&record, facts);
+	facts->from_table = true;
 	for (size_t i = 0; i < table->column_count && fl_table_next_cell(table, &rest, &cell); i++) {
 		fl_record_add(&record, table->keys[i], cell, false);
 		if (table->keys[i].role == ROLE_NONE && cell.size > longest.size)
 			longest = cell;
 	}
-	if (!facts->message.size)
+	/* Windows' Event Viewer gives its last column, the message, no name. */
+	if (!facts->message.size && (!fl_table_next_cell(table, &rest, &facts->message) || !facts->message.size))
 		facts->message = longest;
-	facts->doubled_quotes = true;
-	fl_record_finish(&record, reader);
+	fl_record_finish(&record, reader, row);
 	facts->stamp.zoned |= table->utc && facts->stamp.form;
 }
 
@@ -118,7 +119,7 @@ static bool read_names(struct table *table, fl_span row)
 	return named >= 2;
 }
 
-/* A column of times is the time, whatever its name. Returns how many cells the row has, or 0 if it is blank. */
+/* A column of times or levels is that, whatever its name. Returns how many cells the row has, or 0 if it is blank. */
 static size_t learn_from_row(struct table *table, fl_span row)
 {
 	size_t count = 0, filled = 0;
@@ -126,6 +127,8 @@ static size_t learn_from_row(struct table *table, fl_span row)
 		filled += cell.size > 0;
 		if (count < table->column_count && !table->keys[count].role && is_whole_stamp(cell))
 			table->keys[count] = (struct key){ROLE_TIME, 9, 0};
+		else if (count < table->column_count && !table->keys[count].role && fl_level_of_word(cell))
+			table->keys[count] = (struct key){ROLE_LEVEL, 9, SCALE_WORDS_ONLY};
 	}
 	return filled ? count : 0;
 }
@@ -182,12 +185,18 @@ bool fl_table_detect(struct table *table, fl_span start)
 {
 	fl_span rest = start, line;
 	size_t entries = 0;
-	for (int i = 0; i < LATEST_HEADER_LINE && entries < 3 && fl_span_next_line(&rest, &line); i++) {
-		if (try_header(table, start, line, rest, entries > 0))
-			return true;
+	bool found = false;
+	for (int i = 0; !found && i < LATEST_HEADER_LINE && entries < 3 && fl_span_next_line(&rest, &line); i++) {
 		struct fl_log_line read;
+		found = try_header(table, start, line, rest, entries > 0);
 		entries += fl_log_line_read(line, &read) && fl_span_at(line, 0) != '#';
 	}
-	memset(table, 0, sizeof(*table));
-	return false;
+	/* Under a row that names groups of columns stands the row that names the columns. */
+	struct table lower;
+	if (!found)
+		memset(table, 0, sizeof(*table));
+	else if (fl_span_next_line(&rest, &line) && try_header(&lower, start, line, rest, false) &&
+	         count_known_names(&lower) >= count_known_names(table))
+		memcpy(table, &lower, sizeof(lower));
+	return found;
 }

@@ -23,13 +23,14 @@ static inline bool fl_is_letter(char byte)
 {
 	return fl_is_lower((char)(byte | 0x20));
 }
+/* These two do not branch: in a random ID, no processor can guess whether a letter or a digit comes next. */
 static inline bool fl_is_alnum(char byte)
 {
-	return fl_is_letter(byte) || fl_is_digit(byte);
+	return (int)fl_is_letter(byte) | (int)fl_is_digit(byte);
 }
 static inline bool fl_is_hex(char byte)
 {
-	return fl_is_digit(byte) || (unsigned char)((byte | 0x20) - 'a') < 6;
+	return (int)fl_is_digit(byte) | ((unsigned char)((byte | 0x20) - 'a') < 6);
 }
 static inline bool fl_is_blank(char byte)
 {
@@ -76,6 +77,27 @@ static inline const char *fl_find_either(const char *at, const char *end, char o
 	}
 #endif
 	while (at < end && *at != one && *at != other)
+		at++;
+	return at;
+}
+
+/* The first byte from `at` on that is not a letter, a digit, an underscore or a hyphen; else `end`. */
+static inline const char *fl_skip_token(const char *at, const char *end)
+{
+#ifdef __SSE2__
+	for (; end - at >= 16; at += 16) {
+		/* A range is tested by moving its start to -128, the least of the signed bytes. */
+		__m128i bytes = _mm_loadu_si128((const __m128i *)at), lower = _mm_or_si128(bytes, _mm_set1_epi8(0x20));
+		__m128i letters = _mm_cmplt_epi8(_mm_add_epi8(lower, _mm_set1_epi8(128 - 'a')), _mm_set1_epi8(-128 + 26));
+		__m128i digits = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(128 - '0')), _mm_set1_epi8(-128 + 10));
+		__m128i joiners =
+			_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('_')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('-')));
+		unsigned others = ~(unsigned)_mm_movemask_epi8(_mm_or_si128(_mm_or_si128(letters, digits), joiners)) & 0xFFFF;
+		if (others)
+			return at + __builtin_ctz(others);
+	}
+#endif
+	while (at < end && (fl_is_alnum(*at) || *at == '_' || *at == '-'))
 		at++;
 	return at;
 }

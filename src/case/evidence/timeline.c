@@ -2,7 +2,7 @@
 #include "faultline/case.h"
 #include "faultline/log.h"
 
-/* Of a text that came from a pipe or from memory, a case keeps this much of the end. */
+/* Of a text that came from a pipe or from memory, or of any in an export, a case keeps this much of the end. */
 #define KEPT_TEXT ((size_t)32 << 20)
 
 static const char *const views[] = {[FL_VIEW_ENTRIES] = "entries",
@@ -16,7 +16,7 @@ static void free_timeline(void *data)
 	fl_timeline_free(data);
 }
 
-static json_t *save_sources(const fl_timeline *timeline)
+static json_t *save_sources(const fl_timeline *timeline, bool with_files)
 {
 	const struct fl_log_overview *overview = fl_timeline_overview(timeline);
 	FL_SCOPED(fl_names) paths = {0};
@@ -26,13 +26,15 @@ static json_t *save_sources(const fl_timeline *timeline)
 		/* A followed file is listed again after each rotation. */
 		if (file->path && fl_names_find(&paths, fl_span_of(file->path)) != FL_NONE)
 			continue;
-		json_t *source = json_pack("{s:o,s:o}", "name", fl_json_text(file->name), "path", fl_json_text(file->path));
+		json_t *source = json_pack("{s:o,s:o}", "name", fl_json_text(file->name), "path",
+		                           fl_json_text(with_files ? NULL : file->path));
 		FL_SCOPED(fl_buf) text = {0};
-		if (file->path) {
+		if (file->path && !with_files) {
 			fl_names_add(&paths, fl_span_of(file->path));
 		} else {
 			fl_timeline_file_text(timeline, i, KEPT_TEXT, &text);
 			json_object_set_new(source, "text", fl_json_span(fl_buf_span(&text)));
+			json_object_set_new(source, "written", json_integer(file->written));
 			json_object_set_new(source, "cut", json_boolean(file->bytes > KEPT_TEXT));
 		}
 		json_array_append_new(sources, source);
@@ -45,7 +47,7 @@ static json_t *optional_time(bool given, int64_t time)
 	return given ? json_integer(time) : json_null();
 }
 
-static json_t *save(const void *data)
+static json_t *stored_form(const fl_timeline *data, bool with_files)
 {
 	const struct fl_log_options *options = &fl_timeline_overview(data)->options;
 	const struct fl_log_question *question = &fl_timeline_answer(data)->question;
@@ -58,8 +60,18 @@ static json_t *save(const void *data)
 		"level", fl_json_text(fl_level_name(question->level)), "grep", fl_json_text(question->grep), "explain",
 		question->explain, "since", optional_time(question->has_since, question->since), "until",
 		optional_time(question->has_until, question->until), "around_error", (json_int_t)question->around_error);
-	return json_pack("{s:i,s:o,s:o,s:o}", "version", 1, "sources", save_sources(data), "options", saved_options,
-	                 "question", saved_question);
+	return json_pack("{s:i,s:o,s:o,s:o}", "version", 1, "sources", save_sources(data, with_files), "options",
+	                 saved_options, "question", saved_question);
+}
+
+static json_t *save(const void *data)
+{
+	return stored_form(data, false);
+}
+
+static json_t *share(const void *data)
+{
+	return stored_form(data, true);
 }
 
 typedef FL_VEC(struct fl_log_input) inputs;
@@ -73,7 +85,9 @@ static void load_source(inputs *all, fl_arena *arena, fl_task *task, const fl_pr
 		return;
 	FL_AUTO_FREE char *here = fl_path_join(fl_project_root(project), name);
 	if (json_is_string(text))
-		FL_PUSH(*all, (struct fl_log_input){.name = name, .text = {json_string_value(text), json_string_length(text)}});
+		FL_PUSH(*all, (struct fl_log_input){.name = name,
+		                                    .text = {json_string_value(text), json_string_length(text)},
+		                                    .written = fl_json_get_int(source, "written")});
 	else if (path && *path == '/' && fl_path_is_file(path))
 		FL_PUSH(*all, (struct fl_log_input){.name = name, .path = path});
 	else if (fl_path_is_file(here))
@@ -185,6 +199,7 @@ const struct fl_evidence_type fl_timeline_evidence = {
 	.title = "Timeline",
 	.free = free_timeline,
 	.save = save,
+	.share = share,
 	.load = load,
 	.json = json,
 	.text = text,

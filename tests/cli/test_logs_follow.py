@@ -1,0 +1,84 @@
+"""`logs --follow`: growth, rotation, truncation and open pipes."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from program import BINARY, wait_until
+
+
+def line(second, message):
+    return f"2025-03-14T09:15:{second:02}Z INFO {message}\n"
+
+
+class Follower:
+    def __init__(self, folder):
+        self.folder = folder
+        self.output = folder / "output"
+        self.child = None
+
+    def start(self, *args):
+        with self.output.open("w") as output:
+            command = [BINARY, "logs", "--follow", "--json", *args]
+            self.child = subprocess.Popen(command, cwd=self.folder, stdin=subprocess.PIPE, stdout=output, text=True)
+
+    def messages(self):
+        return [json.loads(row)["message"] for row in self.output.read_text().split("\n")[:-1]]
+
+    def prints(self, *messages):
+        wait_until(lambda: len(self.messages()) >= len(messages), f"{messages} are printed")
+        assert self.messages() == list(messages)
+
+    def append(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(text)
+
+
+@pytest.fixture
+def follower(faultline):
+    opened = Follower(faultline.folder)
+    yield opened
+    opened.child.kill()
+    opened.child.communicate()
+
+
+def test_growth_rotation_and_truncation(follower):
+    log = follower.folder / "app.log"
+    log.write_text(line(0, "there"))
+    follower.start("app.log")
+    follower.prints("there")
+    follower.append("app.log", line(1, "grown"))
+    follower.prints("there", "grown")
+
+    log.rename(follower.folder / "app.log.1")
+    follower.append("app.log.1", line(2, "late"))
+    follower.append("app.log", line(3, "rotated"))
+    follower.prints("there", "grown", "late", "rotated")
+
+    log.write_text(line(4, "truncated, and longer than before"))
+    follower.prints("there", "grown", "late", "rotated", "truncated, and longer than before")
+    follower.child.send_signal(signal.SIGINT)
+    assert follower.child.wait(60) == -signal.SIGINT
+
+
+def test_a_file_that_starts_empty_with_a_filter(follower):
+    follower.append("app.log", "")
+    follower.start("app.log", "--request", "r-1")
+    follower.append("app.log", line(0, "a r-12") + line(1, "b r-1"))
+    follower.prints("b r-1")
+    follower.append("app.log", line(2, "c r-1") + line(3, "d r-2"))
+    follower.prints("b r-1", "c r-1")
+
+
+def test_rows_of_an_open_pipe_show_as_they_come(follower):
+    follower.start()
+    for number, shown in enumerate([["first"], ["first", "second"]]):
+        follower.child.stdin.write(line(number, shown[-1]))
+        follower.child.stdin.flush()
+        follower.prints(*shown)
+    follower.child.stdin.write(line(5, "last").rstrip())
+    follower.child.stdin.close()
+    follower.child.stdin = None
+    assert follower.child.wait(60) == 0
+    follower.prints("first", "second", "last")
