@@ -3,6 +3,9 @@
 
 #include "frame.h"
 
+/* A key that had to wait longer than this no longer speaks of what is on the screen. */
+#define WAITING_SECONDS 3
+
 static void set_words(fl_strings *words, const char *const *argv)
 {
 	fl_strings copy = {0};
@@ -51,7 +54,15 @@ static fl_error *start(struct workbench *bench, const char *const *words, bool t
 		pager_open_text(bench, "Help", fl_buf_span(&help));
 		return NULL;
 	}
-	if (jobs_find_verb(&bench->jobs, call->verb->name))
+	/* A result shows while its job is still saving it. A key that answers that result must not be lost. */
+	const struct job *running = jobs_find_verb(&bench->jobs, call->verb->name);
+	if (running && running->answered && !typed && !bench->waiting.count) {
+		set_words(&bench->waiting, fl_strings_argv(&call->words));
+		bench->waiting_since = fl_clock();
+		say(bench, "%s is still running. %s cancels.", call->verb->name, KEY_FOR(bench, "cancel"));
+		return NULL;
+	}
+	if (running)
 		return fl_error_new(FL_EUSAGE, "%s is still running; wait for it, or cancel it with %s", call->verb->name,
 		                    KEY_FOR(bench, "cancel"));
 	return typed ? start_typed(bench, FL_TAKE(call)) : jobs_start_verb(&bench->jobs, FL_TAKE(call), false);
@@ -180,11 +191,24 @@ static void reveal_answer(struct workbench *bench, struct job *job, unsigned cha
 	}
 }
 
+static void start_waiting(struct workbench *bench, const struct job *ended)
+{
+	if (!bench->waiting.count || !fl_str_equal(bench->waiting.items[0], ended->call->verb->name))
+		return;
+	FL_SCOPED(fl_strings) words = bench->waiting;
+	bench->waiting = (fl_strings){0};
+	if (!bench->messages.recent)
+		messages_dismiss(&bench->messages);
+	if (!ended->error && !fl_task_cancelled(ended->task) && fl_clock() - bench->waiting_since < WAITING_SECONDS)
+		say_error(bench, start(bench, fl_strings_argv(&words), false));
+}
+
 static void end_verb(struct workbench *bench, struct job *job)
 {
 	bool first = job->call == bench->first;
 	if (first)
 		bench->first = NULL;
+	start_waiting(bench, job);
 	if (fl_task_cancelled(job->task) && (!job->error || job->error->code == FL_ECANCELLED)) {
 		say(bench, "Cancelled. The results so far are kept.");
 	} else if (job->error && first && fl_case_is_empty(bench->c)) {

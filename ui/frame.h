@@ -70,6 +70,8 @@ struct workbench {
 	fl_strings query_history, command_history;
 	fl_strings last_typed;  /* the verb that `R` repeats */
 	fl_strings unconfirmed; /* the verb that waits for a yes */
+	fl_strings waiting;     /* the verb that waits for its forerunner to end, */
+	double waiting_since;   /* and when its key was pressed */
 	const fl_call *first;   /* while it runs */
 };
 
