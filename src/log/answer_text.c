@@ -88,7 +88,7 @@ void fl_log_add_verdict(fl_buf *out, const fl_timeline *timeline)
 	else if (divergence->verdict == FL_NO_REQUEST)
 		fl_buf_printf(out, "No entry has the ID %s; --failing lists the requests that failed", request);
 	else if (divergence->verdict == FL_NO_HEALTHY)
-		fl_buf_printf(out, "These logs hold no healthy request to compare %s with", request);
+		fl_buf_printf(out, "These logs hold no healthy request like %s to compare it with", request);
 	else if (divergence->verdict == FL_STAYED_ON_PATH)
 		fl_buf_printf(out, "Request %s stays on the path of %s", request, healthy);
 	else if (divergence->verdict == FL_STOPPED_EARLY)

@@ -12,6 +12,7 @@
 
 enum {
 	CONTEXTS = 4, /* the last 1, 2 or 3 steps, and all of them */
+	FEW = 3,
 	MANY = 60,
 	RARE_ONE_IN = 200,
 	MOST_EXPECTED = 4,
@@ -231,7 +232,10 @@ static const struct tally *objection(const study *work, const struct step *step,
 	for (size_t i = 0; i < CONTEXTS; i++) {
 		const struct tally *tally = &work->tallies[step->tallies[i]];
 		size_t taken = times_taken(tally, step->step);
-		if (tally->total >= (i ? MANY : 1) && (rare ? taken * RARE_ONE_IN < tally->total : taken == 0))
+		if (tally->total >= (i                           ? MANY
+		                     : step == work->steps.items ? FEW
+		                                                 : 1) &&
+		    (rare ? taken * RARE_ONE_IN < tally->total : taken == 0))
 			return tally;
 	}
 	return NULL;
@@ -279,6 +283,16 @@ static bool stops_early(const study *work, const struct step *end)
 	return times_taken(tally, END) * 20 < tally->total;
 }
 
+/* Requests that share no step with this one are of another kind, and say nothing about it. */
+static bool shares_a_step(const study *work)
+{
+	for (size_t i = 1; i < work->steps.count; i++) {
+		if (work->tallies[work->steps.items[i].tallies[0]].total)
+			return true;
+	}
+	return false;
+}
+
 static void judge(study *work, struct fl_log_divergence *out)
 {
 	const struct step *end = &work->steps.items[work->steps.count - 1], *step = first_objection(work, end, false);
@@ -315,7 +329,7 @@ fl_error *timeline_diverge(fl_timeline *timeline, fl_task *task)
 	out->story = story;
 	out->healthy = learn(&work);
 	out->verdict = FL_NO_HEALTHY;
-	if (out->healthy)
+	if (shares_a_step(&work))
 		judge(&work, out);
 	return NULL;
 }

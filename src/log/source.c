@@ -301,7 +301,7 @@ void source_set_wait(source_set *set, double seconds)
 static void supersede(source_set *set, struct source *old, const char *how)
 {
 	size_t before = set->all.count;
-	FL_AUTO(fl_error) *error = add_file(set, old->name, old->path, true, true);
+	fl_error_free(add_file(set, old->name, old->path, true, true)); /* it is tried again at the next look */
 	old->superseded = set->all.count > before;
 	if (old->superseded)
 		fl_task_note(set->task, "%s was %s; following its new contents", old->name, how);

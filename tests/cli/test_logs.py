@@ -291,8 +291,10 @@ def test_divergence_names_the_entry_the_expected_step_and_the_call(faultline):
 
 
 def test_requests_that_do_not_diverge(faultline):
-    faultline.write({"a.log": requests(**HEALTHY, r_3=HEALTHY["r_1"], r_4=["opened", "cache hit"])})
-    verdicts = {"r-3": ("on_path", 1), "r-4": ("stopped_early", 0), "r-5": ("no_request", 1)}
+    faultline.write(
+        {"a.log": requests(**HEALTHY, r_3=HEALTHY["r_1"], r_4=["opened", "cache hit"], r_6=["swept", "gave up"])}
+    )
+    verdicts = {"r-3": ("on_path", 1), "r-4": ("stopped_early", 0), "r-5": ("no_request", 1), "r-6": ("no_healthy", 1)}
     for request, (verdict, status) in verdicts.items():
         found = faultline.json("logs", "--diverge", "a.log", "--request", request, status=status)
         assert (found["verdict"], found["first_divergent"]) == (verdict, None)

@@ -29,8 +29,10 @@ def test_it_opens_on_the_first_error_and_marks_the_divergence(pane):
 
 def test_a_request_is_filtered_to_and_left_again(pane):
     pane.press("Home", "r").shows("request r-1: 2 of 6").hides("invoice abandoned")
-    pane.press("r").shows("invoice abandoned").press("x").shows("1 failing request")
-    pane.press("Enter").shows("request r-12: 3 of 6").press("Escape").shows("vacuum done").quit()
+    pane.press("r").shows("invoice abandoned").press("f").shows("1 failing request")
+    pane.press("Enter").shows("request r-12: 3 of 6", "ERROR invoice abandoned").press("Escape").shows(
+        "vacuum done"
+    ).quit()
 
 
 def test_enter_unfolds_lines_and_fields(pane):
@@ -40,8 +42,8 @@ def test_enter_unfolds_lines_and_fields(pane):
 
 def test_filters_and_search(pane):
     pane.press("L", "L").shows("warn or worse: 2 of 6").press("Escape").shows("vacuum done")
-    pane.press("a").shows("around the error: 3 of 6").press("Escape").shows("vacuum done")
-    pane.press("<", "C-u").type("10:00:12\r").shows("a span of time: 2 of 6").press("Escape").shows("invoice started")
+    pane.press("A").shows("around the error: 3 of 6").press("Escape").shows("vacuum done")
+    pane.press("{", "C-u").type("10:00:12\r").shows("a span of time: 2 of 6").press("Escape").shows("invoice started")
     pane.type("&because\r").shows("1 of 6").hides("vacuum done").press("Escape").shows("vacuum done")
     pane.type("/vacuum\r").shows("6 of 6").quit()
 

@@ -103,6 +103,22 @@ static size_t add_fields(const struct timeline_pane *pane, const struct fl_log_e
 	return hidden;
 }
 
+/* Where the title names the request, its "request_id=..." on every row would only push the message aside. */
+static void add_message(ui_line *out, const struct fl_log_entry *entry, const char *request)
+{
+	enum role role = entry->mark.level >= FL_LEVEL_ERROR ? ROLE_LEVEL_ERROR : ROLE_TEXT;
+	FL_AUTO_FREE char *ending = request ? fl_format("=%s", request) : NULL;
+	fl_span message = entry->message, rest = fl_span_head(message, ending ? 1000 : 0), word;
+	while (fl_span_next(&rest, ' ', &word)) {
+		if (fl_span_ends(word, ending) && !fl_span_has(word, "/") && word.size < message.size) {
+			line_add(out, role, fl_span_between(message.data, word.data));
+			message = fl_span_from(message, (size_t)(fl_span_end(word) - message.data) + 1);
+			break;
+		}
+	}
+	line_add(out, role, message);
+}
+
 static void format_entry(const struct view *view, size_t position, ui_line *out)
 {
 	const struct timeline_pane *pane = view->state;
@@ -111,7 +127,7 @@ static void format_entry(const struct view *view, size_t position, ui_line *out)
 	if (divergence->verdict == FL_DIVERGED)
 		line_puts(out, ROLE_VERDICT_MISMATCH, position == divergence->first_divergent ? "!" : " ");
 	add_gutter(view, entry, out);
-	line_add(out, entry->mark.level >= FL_LEVEL_ERROR ? ROLE_LEVEL_ERROR : ROLE_TEXT, entry->message);
+	add_message(out, entry, fl_timeline_answer(pane->shown)->question.request);
 	if (entry->lines > 1)
 		line_printf(out, ROLE_DIM, "  (+%zu line%s)", entry->lines - 1, fl_plural(entry->lines - 1));
 	size_t hidden = add_fields(pane, entry, out);

@@ -1,0 +1,153 @@
+"""Logs: one request beside ripgrep, a whole index beside lnav, and the workbench as the logs grow tenfold."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import pty
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import FAULTLINE, FULL, Cost, cache, measure, peer, report
+
+UTC = {"TZ": "UTC"}
+KEY_PRESSES = 100
+
+
+@dataclass
+class Logs:
+    size: str
+    folder: Path
+    files: list[str]
+    entries: int
+    request: str
+
+
+def generated(size: str) -> Logs:
+    folder = cache(f"logs-{size}")
+    if not (folder / "truth.json").exists():
+        subprocess.run([sys.executable, Path(__file__).with_name("genlogs.py"), folder, "--size", size], check=True)
+    truth = json.loads((folder / "truth.json").read_text())
+    return Logs(size, folder, truth["files"], truth["entries"], truth["failing"][-1]["id"])
+
+
+def cost_of(logs: Logs, *options: str) -> Cost:
+    return measure([FAULTLINE, "logs", *options, *logs.files], logs.folder, UTC, runs=5)
+
+
+def one_request(logs: Logs) -> None:
+    ours = cost_of(logs, "--request", logs.request)
+    if rg := peer("rg"):
+        theirs = measure([rg, "-F", logs.request, *logs.files], logs.folder, runs=5)
+        report("--request", ours.seconds, theirs.seconds, "rg -F", "s", limit=4)
+        report("--request, processor time", ours.cpu_seconds, theirs.cpu_seconds, "rg -F", "s")
+    print(f"--diverge: {cost_of(logs, '--diverge', '--request', logs.request).seconds:.2f} s")
+
+
+def whole_index(logs: Logs) -> Cost:
+    ours = cost_of(logs, "--summary")
+    print(f"--summary of {logs.entries:,} entries: {ours.seconds:.2f} s, {ours.peak_megabytes:.0f} MB")
+    if lnav := peer("lnav", "-V"):
+        with tempfile.TemporaryDirectory() as home:
+            environment = {**UTC, "HOME": home, "XDG_CONFIG_HOME": home}
+            theirs = measure([lnav, "-n", "-q", *logs.files], logs.folder, environment)
+        report("--summary", ours.seconds, theirs.seconds, "lnav -n -q", "s", limit=0.2)
+        report("--summary, processor time", ours.cpu_seconds, theirs.cpu_seconds, "lnav -n -q", "s")
+        report("--summary, peak memory", ours.peak_megabytes, theirs.peak_megabytes, "lnav -n -q", "MB", limit=0.5)
+    return ours
+
+
+@dataclass
+class Session:
+    first_rows_ms: float
+    key_ms: float
+    resident_bytes: int
+
+
+def read_until(terminal: int, wanted: bytes) -> None:
+    seen = b""
+    while wanted not in seen:
+        if not select.select([terminal], [], [], 300)[0]:
+            raise SystemExit(f"the workbench never showed {wanted!r}")
+        seen = seen[-len(wanted) :] + os.read(terminal, 1 << 16)
+
+
+def read_until_quiet(terminal: int, seconds: float) -> None:
+    while select.select([terminal], [], [], seconds)[0]:
+        os.read(terminal, 1 << 16)
+
+
+def key_to_repaint(terminal: int) -> float:
+    start = time.perf_counter()
+    os.write(terminal, b"j")
+    select.select([terminal], [], [], 60)
+    seconds = time.perf_counter() - start
+    read_until_quiet(terminal, 0.01)
+    return seconds
+
+
+def workbench(logs: Logs) -> Session:
+    """Opens the logs in a pseudo-terminal, waits for the index, and moves the cursor."""
+    terminal, inside = pty.openpty()
+    fcntl.ioctl(inside, termios.TIOCSWINSZ, struct.pack("4H", 32, 120, 0, 0))
+    environment = {**os.environ, **UTC, "TERM": "xterm-256color"}
+    with tempfile.TemporaryDirectory() as root:
+        command = [FAULTLINE, "logs", "-i", "--root", root, *logs.files]
+        start = time.perf_counter()
+        with subprocess.Popen(
+            command,
+            cwd=logs.folder,
+            env=environment,
+            stdin=inside,
+            stdout=inside,
+            stderr=inside,
+            start_new_session=True,
+        ) as child:
+            read_until(terminal, b"23:58:00.")
+            first_rows = time.perf_counter() - start
+            read_until(terminal, b"diverges")
+            read_until_quiet(terminal, 1)
+            keys = [key_to_repaint(terminal) for _ in range(KEY_PRESSES)]
+            resident = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(child.pid)])) * 1024
+            child.terminate()
+            read_until_quiet(terminal, 0.2)
+    os.close(terminal)
+    os.close(inside)
+    return Session(first_rows * 1000, statistics.quantiles(keys, n=20)[-1] * 1000, resident)
+
+
+def growth(sizes: list[Logs]) -> None:
+    sessions = [workbench(logs) for logs in sizes]
+    for logs, session in zip(sizes, sessions):
+        line = f"workbench, {logs.size}B: first rows {session.first_rows_ms:.0f} ms, key {session.key_ms:.1f} ms (95th percentile)"
+        if logs is not sizes[0]:
+            each = (session.resident_bytes - sessions[0].resident_bytes) / (logs.entries - sizes[0].entries)
+            line += f", {each:.1f} bytes an entry; target 48: {'met' if each <= 48 else 'MISSED'}"
+        print(line)
+
+
+def main() -> None:
+    small, usual = generated("1M"), generated("200M")
+    one_request(usual)
+    usual_cost = whole_index(usual)
+    large = [generated("2G")] if FULL else []
+    for logs in large:
+        cost = cost_of(logs, "--summary")
+        report("--summary of 2 GB", cost.seconds, usual_cost.seconds, "200 MB", "s", limit=12)
+        report(
+            "--summary of 2 GB, peak memory", cost.peak_megabytes, usual_cost.peak_megabytes, "200 MB", "MB", limit=12
+        )
+    growth([small, usual, *large])
+
+
+if __name__ == "__main__":
+    main()
