@@ -112,7 +112,8 @@ void fl_link_describe(const struct fl_link *link, fl_buf *out)
 	fl_span message = fl_span_of(link->message);
 	message = fl_span_head(message, fl_span_find(message, "\n"));
 	/* A native report's headline starts with its kind. */
-	if (link->type && !(fl_span_starts(message, link->type) && fl_span_at(message, strlen(link->type)) == ' '))
+	if (link->type && !(fl_span_starts(message, link->type) && !fl_is_alnum(fl_span_at(message, strlen(link->type))) &&
+	                    fl_span_at(message, strlen(link->type)) != ':'))
 		fl_buf_printf(out, "%s%s", link->type, message.size ? ": " : "");
 	if (!link->type && !message.size)
 		message = FL_SPAN("(unnamed failure)");

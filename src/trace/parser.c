@@ -102,6 +102,17 @@ bool looks_logged(fl_span body)
 	                     "|[DIWEF], \\[\\d|(?:time|ts|level)=|\\{\"(?:time|ts|level|@timestamp))");
 }
 
+bool is_quoted_frame(struct parser *p, size_t at, bool (*is_frame)(fl_span body))
+{
+	size_t indent = parser_line(p, at)->indent;
+	for (size_t i = at + 1; indent < 4 && i <= at + INTERRUPTION_REACH; i++) {
+		const struct line *line = parser_line(p, i);
+		if (line->indent > indent)
+			return is_frame(line->body) && !MATCHES(parser_body(p, i - 1), "Error|Exception|[Cc]ause");
+	}
+	return false;
+}
+
 uint32_t number_of(fl_span digits)
 {
 	uint64_t number = 0;

@@ -115,6 +115,9 @@ fl_span parser_join(struct parser *p, fl_span left, const char *between, fl_span
 bool looks_logged(fl_span body);
 /* Whether a line is an entry with a time, that something else has logged in the midst of a trace. */
 bool is_interruption(const struct line *line);
+/* Whether the frame at `at` is only part of a message: it is indented less than a frame can be, and than those after
+ * it. */
+bool is_quoted_frame(struct parser *p, size_t at, bool (*is_frame)(fl_span body));
 /* 0 unless the span is a number that fits. */
 uint32_t number_of(fl_span digits);
 

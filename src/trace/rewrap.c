@@ -101,8 +101,10 @@ static void measure(const struct stream *stream, size_t from, size_t to, struct 
 static bool starts_afresh(fl_span body)
 {
 	return looks_logged(body) ||
-	       MATCHES(body, "^(?:Caused by|Traceback|Stack trace:|#\\d+ |goroutine |created by |stack backtrace|note: |"
-	                     "[\\w.$]*(?:Error|Exception)(?::|$)|[\\w./*()-]+\\(.*\\)$)");
+	       MATCHES(
+			   body,
+			   "^(?:Caused by|Traceback|PHP |thread '|--- |_+ |E  |Stack trace:|#\\d+ |goroutine |created by |stack backtrace|note: |"
+			   "[\\w.$]*(?:Error|Exception)(?::|$)|[\\w./*()-]+\\(.*\\)$)");
 }
 
 /* Whether the wrapping explains why `next` is a line of its own. */
@@ -177,7 +179,7 @@ static void rejoin_messages(fl_trace_scanner *scanner, struct stream *stream, bo
 		}
 		size_t pieces = 1;
 		while (wrapping.width <= WIDEST_MAIL && at + pieces < stream->lines.count && pieces < WRAP_REACH &&
-		       !(is_mail ? is_frame_line(scanner, &lines[at + pieces]) : lines[at + pieces].signs != 0) &&
+		       !is_frame_line(scanner, &lines[at + pieces]) &&
 		       continues(&wrapping, false, &lines[at + pieces - 1], &lines[at + pieces]))
 			pieces++;
 		if (pieces == 1 || !(is_mail || trace_goes_on(stream, at + pieces)))

@@ -109,6 +109,31 @@ static size_t find_heading(struct parser *p, size_t at, fl_span groups[static 3]
 	return logged != FL_NONE && match_logged_throwable(parser_body(p, logged), groups) ? logged : FL_NONE;
 }
 
+static bool is_certain(struct parser *p, size_t at)
+{
+	return MATCHES(parser_body(p, at), "^(?:Exception in thread |=> |Caused by: )");
+}
+
+/*
+ * A message may quote other exceptions: indented, as JUnit lists a test's several failures, or else under a line that
+ * can only be a heading.
+ */
+static size_t enclosing_heading(struct parser *p, size_t heading, fl_span groups[static 3])
+{
+	fl_span g[3];
+	size_t found = heading;
+	for (size_t i = heading; heading != FL_NONE && i-- > parser_back_limit(p, heading, 20) && !is_certain(p, found);) {
+		const struct line *line = parser_line(p, i);
+		if (!line->body.size || looks_logged(line->body))
+			break;
+		if (match_throwable(line->body, g) && (line->indent < parser_line(p, found)->indent || is_certain(p, i))) {
+			memcpy(groups, g, sizeof(g));
+			found = i;
+		}
+	}
+	return found;
+}
+
 /* The test that JUnit 4, JUnit 5's console, Surefire, TestNG or Gradle names above an exception. */
 static fl_span test_above(struct parser *p, size_t at)
 {
@@ -278,8 +303,8 @@ static size_t read_stackless(struct parser *p, size_t at)
 {
 	fl_span g[3];
 	fl_span body = parser_body(p, at);
-	if (!fl_span_starts(body, "Exception in thread") || !match_throwable(body, g) || message_end(p, at + 1) != at + 1 ||
-	    is_frame(parser_body(p, at + 1)) || fl_span_starts(parser_body(p, at + 1), "Caused by"))
+	if (!fl_span_starts(body, "Exception in thread") || !match_throwable(body, g) ||
+	    parser_find(p, at + 1, 30, is_frame) != FL_NONE || fl_span_starts(parser_body(p, at + 1), "Caused by"))
 		return 0;
 	draft_single(p, at, g[1], g[2], (struct draft_frame){0})->truncated = !parser_has(p, at + 2);
 	return at + 1;
@@ -303,7 +328,9 @@ static size_t read_java(struct parser *p, size_t at)
 	for (size_t i = at; i > parser_back_limit(p, at, 2); i--)
 		if (match_thread(parser_body(p, i - 1), g))
 			return read_thread_dump(p, i - 1);
-	size_t innermost = find_heading(p, at, g);
+	size_t innermost = enclosing_heading(p, find_heading(p, at, g), g);
+	if (innermost != FL_NONE && is_quoted_frame(p, at, is_frame))
+		return 0;
 	size_t heading = outermost_heading(p, innermost);
 	if (heading != innermost && match_throwable(parser_body(p, heading), g))
 		at = heading + 1;

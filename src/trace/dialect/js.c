@@ -249,7 +249,9 @@ static size_t find_heading(struct parser *p, size_t at, fl_span *text)
 			break;
 		}
 		adjacent &= body.size || usual == FL_NONE;
-		if (match_usual_error(body, g) && usual == FL_NONE)
+		/* A message may list other errors, indented. */
+		if (match_usual_error(body, g) &&
+		    (usual == FL_NONE || (adjacent && parser_line(p, i)->indent < parser_line(p, usual)->indent)))
 			usual = i;
 		else if (logged == FL_NONE && usual == FL_NONE && match_logged_error(body, g) && (g[2].size || i + 1 == at))
 			logged = i;
@@ -330,6 +332,8 @@ static size_t read_js(struct parser *p, size_t at)
 	/* One line that reads as a frame is not enough, unless a heading is close by or it is indented as a frame is. */
 	bool is_stack = heading == FL_NONE ? p->given_message.size : heading + 2 >= at || parser_line(p, at)->indent;
 	if (is_property ? heading == FL_NONE : !is_stack && !is_frame(parser_body(p, at + 1)))
+		return 0;
+	if (heading != FL_NONE && !is_property && is_quoted_frame(p, at, is_frame))
 		return 0;
 	struct listing l = {.p = p, .draft = draft_start(p, FL_MIN(heading, at)), .limit = at, .in_braces = is_property};
 	if (heading != FL_NONE) {

@@ -150,11 +150,13 @@ static bool is_exception_line(struct traceback *t, size_t at, fl_span *type, fl_
 	if (!python_exception(line.body, type, message))
 		return false;
 	bool usual_name = MATCHES(*type, "(?:Error|Exception|Exit|Interrupt|Group|Warning|Iteration)$");
-	if (!draft_last_frame(t->draft, t->link))
+	const struct draft_frame *last = draft_last_frame(t->draft, t->link);
+	if (!last)
 		return usual_name || !looks_logged(line.body);
 	if (line.indent >= t->frame_indent)
 		return line.indent == t->frame_indent && (usual_name || t->since_frame > 1) && !stack_resumes(t, at);
-	return usual_name || (!looks_logged(line.body) && !stack_resumes(t, at));
+	return usual_name ||
+	       (!looks_logged(line.body) && (fl_span_starts(last->source, "raise ") || !stack_resumes(t, at)));
 }
 
 /* Where a message that starts on line `at` ends. Only a connector or a box shows that for certain. */
@@ -174,7 +176,8 @@ static size_t message_end(struct parser *p, size_t at, fl_span first)
 	for (end = at + 1; end < at + MESSAGE_REACH; end++) {
 		const struct line *line = parser_line(p, end);
 		bool continues = line->indent > parser_line(p, at)->indent || (open_ended && !looks_logged(line->body));
-		if (!line->body.size || line->signs || !continues || !fl_span_has(parser_body(p, at), ":"))
+		bool starts_another = line->indent > parser_line(p, at)->indent ? is_heading(line->body) : line->signs != 0;
+		if (!line->body.size || starts_another || !continues || !fl_span_has(parser_body(p, at), ":"))
 			break;
 	}
 	return end;

@@ -280,6 +280,32 @@ static void test_cut_short(FL_UNUSED void **state)
 	assert_examples(examples, FL_COUNT(examples));
 }
 
+static void test_a_message_is_only_a_message(FL_UNUSED void **state)
+{
+	static const struct example examples[] = {
+		{"Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    raise Bad(why)\n"
+	     "Bad: the rule failed\n  File \"rule.py\", line 7, in r\n    1 / 0\n",
+	     "Bad: the rule failed @ a.py:1"},
+		{"a.FooError: the script failed\nat a.Rule.run(Rule.java:7)\n\tat a.B.c(B.java:3)\n",
+	     "a.FooError: the script failed @ a/B.java:3"},
+		{"a.ManyError: 2 failures\n\ta.OneError: x\n\ta.TwoError: y\n\tat a.B.c(B.java:3)\n",
+	     "a.ManyError: 2 failures @ a/B.java:3"},
+		{"Exception in thread \"main\" a.FooError: remote:\njava.io.IOException: x\n\tat a.B.c(B.java:3)\n",
+	     "a.FooError: remote: @ a/B.java:3"},
+		{"Error: bad rule\n  at r (rule.js:7:1)\n    at f (/a/b.js:2:9)\n", "Error: bad rule @ /a/b.js:2"},
+		{"Error: 2 problems\n  TypeError: x\n    at f (/a/b.js:2:9)\n", "Error: 2 problems @ /a/b.js:2"},
+		{"PHP Fatal error:  Uncaught Error: bad in /rule.php:7 in /a/b.php:3\nStack trace:\n#0 {main}\n",
+	     "Error: bad in /rule.php:7 @ /a/b.php:3"},
+		{"panic: bad rule\n\t/rule.go:7\n\ngoroutine 1 [running]:\nmain.f()\n\t/a/m.go:3 +0x1\n",
+	     "panic: bad rule @ /a/m.go:3"},
+		{"a.rb:3:in `f': bad rule.rb:7:in `r': x (KeyError)\n\tfrom a.rb:9:in `g'\n",
+	     "KeyError: bad rule.rb:7:in `r': x @ a.rb:3"},
+		{"Traceback (most recent call last):\nFile \"a.py\", line 1, in f\ng()\nFile \"b.py\", line 4, in g\nreturn x\nNameError: x\n",
+	     "NameError: x @ b.py:4"},
+	};
+	assert_examples(examples, FL_COUNT(examples));
+}
+
 static void test_only_talk(FL_UNUSED void **state)
 {
 	static const struct example examples[] = {
@@ -321,6 +347,7 @@ int main(void)
 		cmocka_unit_test(test_runners),
 		cmocka_unit_test(test_records_and_mail),
 		cmocka_unit_test(test_cut_short),
+		cmocka_unit_test(test_a_message_is_only_a_message),
 		cmocka_unit_test(test_only_talk),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
