@@ -10,7 +10,7 @@ from pathlib import Path
 
 from program import BINARY, require_tool
 
-PATIENCE = 60
+PATIENCE = float(os.environ.get("SCREEN_PATIENCE", 60))
 EXPECTED = Path(__file__).parent / "expected"
 
 
@@ -30,6 +30,9 @@ class Terminal:
 
     def shell(self, line, size=(120, 32), env=None):
         """Runs a shell line, in which `faultline` is the built program. None in `env` unsets."""
+        if (self.state / "status").exists():  # a second start, after the first has ended
+            self.close()
+            self.__init__(self.folder)
         program = self.state / "faultline"
         program.write_text(f'#!/bin/sh\necho $$ >{self.state}/pid\nexec {shlex.quote(str(BINARY))} "$@"\n')
         program.chmod(0o755)
