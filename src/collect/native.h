@@ -68,6 +68,9 @@ FL_MUST_USE fl_error *fl_native_split(native_reader *reader, const struct native
 FL_MUST_USE fl_error *fl_c_stand_in(fl_session *session, const char *compiler);
 /* c_copy.c: moves the session to a copy of the project, in which all will be rebuilt. */
 FL_MUST_USE fl_error *fl_c_copy_project(fl_session *session);
+/* make.c: records each run of a test program as a test; and marks test code that its path does not give away. */
+FL_MUST_USE fl_error *fl_make_gather(native_reader *reader, const native_runs *runs);
+void fl_mark_test_programs(native_reader *reader, const native_runs *runs);
 /* ctest.c: records the tests in ctest's logs, with the lines of their runs. Sets *found if there was a log. */
 FL_MUST_USE fl_error *fl_ctest_gather(native_reader *reader, const native_runs *runs, bool *found);
 /* rust_source.c: marks what `#[cfg(test)]`, `#[test]` and `#[derive]` stand for in a file as test code. */

@@ -313,6 +313,17 @@ bool fl_native_has_symbol(const native_module *module, const char *part)
 	return false;
 }
 
+const char *fl_native_main_source(const native_module *module)
+{
+	const struct native_row *row = NULL;
+	size_t count;
+
+	FL_EACH (function, module->functions)
+		if (fl_str_equal(function->name, "main"))
+			row = fl_native_rows(module, function->start, function->end, &count);
+	return row ? row->path : NULL;
+}
+
 const fl_names *fl_native_sources(const native_module *module)
 {
 	return &module->sources;

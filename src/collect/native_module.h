@@ -36,5 +36,7 @@ const struct native_row *fl_native_rows(const native_module *module, uint64_t st
 const char *fl_native_function_at(const native_module *module, uint64_t address);
 /* Whether a symbol, defined or imported, has this in its name. */
 bool fl_native_has_symbol(const native_module *module, const char *part);
+/* The source file of `main`, or NULL. */
+const char *fl_native_main_source(const native_module *module);
 /* The source files that it has lines of. */
 const fl_names *fl_native_sources(const native_module *module);

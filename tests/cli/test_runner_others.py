@@ -95,6 +95,16 @@ def test_a_hang_and_a_break_in_c(faultline):
     assert not (faultline.folder / "test_find").exists()
 
 
+def test_programs_that_are_tests_by_no_name(faultline):
+    require_tool("cc")
+    program = "int find(int);\nint main(void)\n{{\n    return find({}) != 3;\n}}\n"
+    makefile = "all: t/a.run t/b.run\n%.run: %.c\n\t$(CC) -o $* $< find.c\n\t$*\n"
+    faultline.write({"find.c": FIND_C, "t/a.c": program.format(0), "t/b.c": program.format(3), "Makefile": makefile})
+    answer = rank(faultline, "make")
+    assert answer["totals"] == (1, 1, 0)
+    assert {place.partition(":")[0] for place in answer["counts"]} == {"find.c"}
+
+
 def test_ctest_behind_a_script_that_configures(faultline):
     require_tool("cmake")
     faultline.copy(PROJECTS / "ctest")

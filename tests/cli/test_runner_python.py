@@ -206,6 +206,16 @@ unittest.main()
     assert "halves.py:6" not in answer["counts"]
 
 
+@pytest.mark.parametrize("command", [[*PYTEST, "--tb=no"], UNITTEST])
+def test_a_failure_keeps_its_locals_and_its_log(faultline, command):
+    library = "import logging\ndef share(total, parts):\n    logging.warning('sharing %d', total)\n    return total / parts\n"
+    tests = "import unittest, lib\nclass T(unittest.TestCase):\n    def test(self):\n        lib.share(4711, 0)\n"
+    faultline.write({"lib.py": library, "test_lib.py": tests})
+    rank(faultline, *command)
+    case = faultline.run("report", "--format", "json").stdout
+    assert '"parts"' in case and "sharing 4711" in case
+
+
 def test_another_sitecustomize_still_runs(faultline):
     faultline.write({**suite("assert lib.double(os.marked) == 3"), "site/sitecustomize.py": "import os\nos.marked = 1"})
     assert list(rank(faultline, *PYTEST, env={"PYTHONPATH": "site"})["counts"]) == ["lib.py:4"]

@@ -1,9 +1,11 @@
 // The running tests: the runners' hooks report here, and this credits lines to them and writes the records.
 "use strict";
 
+const { readFileSync } = require("node:fs");
 const path = require("node:path");
 const { isMainThread, Worker } = require("node:worker_threads");
 const coverage = require("./coverage.cjs");
+const { ownPath } = require("./points.cjs");
 const records = require("./records.cjs");
 
 /**
@@ -31,6 +33,8 @@ const ids = new WeakMap();
 const uses = new Map();
 /** What the hooks that run before all of a suite's tests have reached. @type {WeakMap<object, number[]>} */
 const shared = new WeakMap();
+/** @type {Set<string>} */
+const testFiles = new Set();
 let runner = "";
 let begun = 0;
 /** The suite of the test that ended last, while nothing else can have run since. @type {object | undefined} */
@@ -114,11 +118,20 @@ function namePattern(titles) {
   return `^${titles.join(" ").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$`;
 }
 
+/** Its name may not say so. vitest can also run tests that sit in the application's own files. @param {string} file */
+function markTestFile(file) {
+  if (testFiles.has(file)) return;
+  testFiles.add(file);
+  if (ownPath(file) && !readFileSync(file, "utf8").includes("import.meta.vitest"))
+    records.write("test_code", { path: file, first: 1, last: 2 ** 31 });
+}
+
 /** @param {Test} test @returns {string} its id */
 function begin(test) {
   if (running.size || !lastSuite || lastSuite !== test.suites.at(-1)) save();
   if ([...running.keys()].some((other) => !test.suites.includes(other)))
     records.note("Some tests ran at the same time, and were credited with each other's lines.");
+  markTestFile(test.file);
   const id = idOf(test);
   records.write("begin", { test: id, runner, rerun: shellLine(test.rerun) });
   running.set(test.handle, { id, suites: test.suites, started: clock(), output: "" });

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 __unittest = True  # unittest leaves the frames of such modules out of tracebacks
 _LISTS = ("failures", "errors", "unexpectedSuccesses", "skipped", "expectedFailures")
+_DETAILED_FAILURES = 20
 _setting_up: list[object] = []
+_with_locals: dict[str, str] = {}  # by the text that unittest prints
 
 
 def install() -> None:
@@ -43,7 +45,7 @@ def _judge(test: Test, case: object, result: object, before: dict[str, int]) -> 
     new = {name: getattr(result, name, [])[before[name] :] for name in _LISTS}
     for title, name in (("FAIL", "failures"), ("ERROR", "errors")):
         for part, trace in new[name]:
-            test.failure += f"{'=' * 70}\n{title}: {part}\n{'-' * 70}\n{trace}\n"
+            test.failure += f"{'=' * 70}\n{title}: {part}\n{'-' * 70}\n{_with_locals.get(trace, trace)}\n"
     if new["unexpectedSuccesses"]:
         test.failure += "The test passed, but was expected to fail.\n"
     if test.failure:
@@ -133,8 +135,15 @@ def _hide_printing() -> None:
     plain = unittest.TestResult._exc_info_to_string  # type: ignore[attr-defined]
 
     def describe(self: unittest.TestResult, error: Any, *rest: Any) -> Any:
-        if session.current and session.current.runner == "unittest":
-            session.probe.test_raised(session.current, error[1])
-        return plain(self, error, *rest)
+        if not session.current or session.current.runner != "unittest":
+            return plain(self, error, *rest)
+        from .local_values import traceback_text
+
+        session.probe.test_raised(session.current, error[1])
+        detailed = traceback_text(error[1]) if len(_with_locals) < _DETAILED_FAILURES else None
+        text = plain(self, error, *rest)
+        if detailed:
+            _with_locals[text] = detailed
+        return text
 
     unittest.TestResult._exc_info_to_string = session.unobserved(describe)  # type: ignore[attr-defined]
