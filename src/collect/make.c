@@ -18,7 +18,8 @@ static bool has_test_source(native_reader *reader, const struct native_run *run)
 
 static bool is_named_as_a_test(const char *path)
 {
-	return fl_pattern_match(FL_PATTERN("(?i)test|(?<![a-z])(check|spec|unit|suite)s?(?![a-z])"), fl_span_of(fl_path_name(path)), NULL, 0);
+	return fl_pattern_match(FL_PATTERN("(?i)test|(?<![a-z])(check|spec|unit|suite)s?(?![a-z])"),
+	                        fl_span_of(fl_path_name(path)), NULL, 0);
 }
 
 static bool is_test_program(native_reader *reader, const struct native_run *run)
@@ -106,7 +107,8 @@ void fl_mark_test_programs(native_reader *reader, const native_runs *runs)
 	}
 	for (size_t i = 0; i < mains.count; i++) {
 		size_t file = fl_session_file(reader->session, mains.items[i]);
-		bool is_application = strstr(mains.items[i], "/src/") || fl_span_starts(fl_span_of(fl_path_name(mains.items[i])), "main.");
+		bool is_application =
+			strstr(mains.items[i], "/src/") || fl_span_starts(fl_span_of(fl_path_name(mains.items[i])), "main.");
 		if (file != FL_NONE && (is_named_as_a_test(mains.items[i]) || (mains.count > 1 && !is_application)))
 			FL_PUSH(reader->session->found.test_code, (struct test_code){(uint32_t)file, 1, UINT32_MAX});
 	}

@@ -84,10 +84,10 @@ void fl_totals_compare(fl_spectrum *spectrum, const fl_outcome *outcome)
 	if (printed.seen && differ && !partial && !outcome->clipped)
 		fl_strings_take(
 			&spectrum->notes,
-			fl_format("The runner counts %lld passed and %lld failed, and faultline %zu and %zu. Here a test "
-		              "counts once however often it ran or failed; so do a file that cannot be loaded and a test that a crash hid.",
-		              (long long)FL_MAX(printed.passed, 0), (long long)printed.failed, spectrum->passed,
-		              spectrum->failed));
+			fl_format(
+				"The runner counts %lld passed and %lld failed, and faultline %zu and %zu. Here a test "
+				"counts once however often it ran or failed; so do a file that cannot be loaded and a test that a crash hid.",
+				(long long)FL_MAX(printed.passed, 0), (long long)printed.failed, spectrum->passed, spectrum->failed));
 	if (fl_pattern_match(FL_PATTERN("(?m)^FAIL\\t.* \\[(build|setup) failed\\]$"), fl_buf_span(&plain), NULL, 0))
 		fl_strings_add(&spectrum->notes, "A Go package did not build, so its tests did not run.");
 }

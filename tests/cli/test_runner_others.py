@@ -1,11 +1,14 @@
 """Hangs, wrappers and the fallback, for the runners other than Python's."""
 
+import os
 import subprocess
 
+import pytest
 from program import require_tool
 from runners import PROJECTS, link_node_modules, rank, shell
 
 SPIN_JS = "exports.spin = function (forever) {\n  while (forever) {\n    forever += 1;\n  }\n  return 1;\n};\n"
+SET_UP_JS = "const setUp = globalThis.before ?? beforeAll;"
 FIND_C = """\
 int find(int limit)
 {
@@ -41,12 +44,25 @@ def test_a_busy_loop_in_node_keeps_its_lines(faultline):
     assert answer["counts"]["spin.js:3"] == (1, 0)
 
 
-def test_a_hook_before_all_belongs_to_each_test(faultline):
+@pytest.mark.parametrize("runner", ["mocha", "jest", "vitest run --globals", "node --test"])
+def test_a_hook_before_all_belongs_to_each_test(faultline, runner):
     require_tool("node")
     link_node_modules(faultline)
-    tests = "describe('s', () => { before(() => require('../spin').spin(0)); it('a', () => {}); it('b', () => x); });"
-    faultline.write({"spin.js": SPIN_JS, "test/a.js": "require('../spin');\n" + tests})
-    assert rank(faultline, "node_modules/.bin/mocha")["counts"]["spin.js:5"] == (1, 1)
+    start = 'import { describe, it, before as setUp } from "node:test";' if "node" in runner else SET_UP_JS
+    library = "\n".join(f"exports.{name} = function () {{\n  return 1;\n}};" for name in ("both", "one", "loading"))
+    tests = """
+        import lib from "../lib.js";
+        lib.loading();
+        describe("one", () => { setUp(() => { lib.one(); }); it("a", () => x); });
+        describe("both", () => { setUp(() => { lib.both(); }); it("b", () => {}); it("c", () => x); });
+    """
+    if runner == "jest":
+        tests = tests.replace('import lib from "../lib.js"', 'const lib = require("../lib.js")')
+    faultline.write(
+        {"lib.js": library, f"test/a.test.{'js' if runner == 'jest' else 'mjs'}": start + tests, "package.json": "{}"}
+    )
+    counts = rank(faultline, *runner.split(), env={"PATH": f"node_modules/.bin:{os.environ['PATH']}"})["counts"]
+    assert (counts["lib.js:2"], counts["lib.js:5"], counts.get("lib.js:8")) == ((1, 1), (1, 0), None)
 
 
 def test_compiled_typescript_is_mapped_back(faultline):

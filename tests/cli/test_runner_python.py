@@ -208,7 +208,9 @@ unittest.main()
 
 @pytest.mark.parametrize("command", [[*PYTEST, "--tb=no"], UNITTEST])
 def test_a_failure_keeps_its_locals_and_its_log(faultline, command):
-    library = "import logging\ndef share(total, parts):\n    logging.warning('sharing %d', total)\n    return total / parts\n"
+    library = (
+        "import logging\ndef share(total, parts):\n    logging.warning('sharing %d', total)\n    return total / parts\n"
+    )
     tests = "import unittest, lib\nclass T(unittest.TestCase):\n    def test(self):\n        lib.share(4711, 0)\n"
     faultline.write({"lib.py": library, "test_lib.py": tests})
     rank(faultline, *command)

@@ -30,7 +30,7 @@ function listener(environment, file, rerun) {
       sandbox.env.FAULTLINE_TEST = session.begin({ file, titles, suites, handle: test, rerun: only });
       logged = output.getBuffer?.()?.length ?? 0;
     } else if (name === "test_skip" || name === "test_todo") {
-      session.end(test, { verdict: "skipped" });
+      session.end(test, { verdict: "skipped", neverRan: true });
     } else if (name === "test_done") {
       // An entry may be a pair: what was thrown, and an error that knows where the test was declared.
       const errors = test.errors.map((/** @type {any} */ entry) => (Array.isArray(entry) ? (entry[0] ?? entry[1]) : entry));
@@ -38,7 +38,9 @@ function listener(environment, file, rerun) {
       session.end(test, { verdict: errors.length ? "failed" : "passed", errors, log: log?.join("") });
     } else if (hook?.type === "beforeAll") {
       if (name === "hook_start") session.sharedBegins();
-      else session.sharedEnds(describeBlock);
+      else session.sharedEnds(describeBlock, describeBlock.children.length === 1 && !describeBlock.children[0].children);
+    } else if (name === "setup" || name === "run_start" || hook?.type === "afterAll") {
+      session.unsettle();
     }
   };
 }

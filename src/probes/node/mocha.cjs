@@ -38,13 +38,18 @@ function follow(runner) {
   };
   const isShared = (/** @type {any} */ hook) => hook.title.startsWith('"before all"');
 
+  session.unsettle();
   for (const event of ["suite", "suite end", "end"]) runner.prependListener(event, close);
   runner.on("test", open).on("pending", open);
   runner.on("hook", (/** @type {any} */ hook) => {
-    if (isShared(hook) || hook.title.startsWith('"after all"')) close();
+    if (/^"(before|after) each"/.test(hook.title)) return;
+    close();
     if (isShared(hook)) session.sharedBegins();
+    else session.unsettle();
   });
-  runner.on("hook end", (/** @type {any} */ hook) => isShared(hook) && session.sharedEnds(hook.parent));
+  runner.on("hook end", (/** @type {any} */ hook) => {
+    if (isShared(hook)) session.sharedEnds(hook.parent, hook.parent.tests.length === 1 && hook.parent.total() === 1);
+  });
   runner.on("pass", (/** @type {any} */ test) => {
     if (current) current.outcome = { verdict: "passed", flaky: test.currentRetry() > 0 };
   });

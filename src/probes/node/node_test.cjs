@@ -5,6 +5,8 @@ const { createHook } = require("node:async_hooks");
 const session = require("./session.cjs");
 
 let anyFailed = false;
+/** @type {unknown} */
+let lastParent;
 
 /** @param {any} test @returns {any[]} its suites and parent tests, outermost first, from the root on */
 function ancestors(test) {
@@ -21,6 +23,8 @@ function rerun(options) {
 
 /** @param {any} test */
 function begin(test) {
+  if (test.parent !== lastParent) session.unsettle();
+  lastParent = test.parent;
   const suites = ancestors(test);
   const titles = [...suites.slice(1), test].map(({ name }) => String(name));
   // A subtest exists only once its parent runs.
@@ -44,17 +48,24 @@ function end(test) {
 
 /** @param {any} prototype */
 function wrap(prototype) {
-  const { run, postRun } = prototype;
+  const { run, postRun, runHook } = prototype;
   const begun = new WeakSet();
+  prototype.runHook = function (/** @type {string} */ hook, /** @type {unknown[]} */ ...parts) {
+    // A suite is asked for these before each of its tests, and runs them once.
+    if (hook !== "before" || !this.hooks.before.length || begun.has(this)) return runHook.call(this, hook, ...parts);
+    begun.add(this);
+    session.unsettle();
+    session.sharedBegins();
+    return runHook.call(this, hook, ...parts).finally(() => session.sharedEnds(this));
+  };
   prototype.run = function (/** @type {unknown[]} */ ...parts) {
     if (isTest(this) && begun.add(this)) begin(this);
-    if (this.hookType === "before") session.sharedBegins();
+    if (this.hookType === "before" || this.hookType === "after") session.unsettle();
     return run.apply(this, parts);
   };
   prototype.postRun = function (/** @type {unknown[]} */ ...parts) {
     if (isTest(this) && !begun.has(this) && begun.add(this)) begin(this);
     if (isTest(this)) end(this);
-    if (this.hookType === "before" && this.parentTest) session.sharedEnds(this.parentTest);
     return postRun.apply(this, parts);
   };
 }

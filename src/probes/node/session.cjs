@@ -16,8 +16,15 @@ const records = require("./records.cjs");
  * @property {object[]} suites the runner's own objects for the suites, or tests, that it lies in
  * @property {object} handle the runner's own object for it
  */
-/** @typedef {{verdict: "passed" | "failed" | "skipped", errors?: unknown[], log?: string, flaky?: boolean}} Outcome */
-/** @typedef {{id: string, suites: object[], started: bigint, output: string}} Running */
+/**
+ * @typedef {object} Outcome
+ * @property {"passed" | "failed" | "skipped"} verdict
+ * @property {unknown[]} [errors]
+ * @property {string} [log] in place of what it printed
+ * @property {boolean} [flaky]
+ * @property {boolean} [neverRan]
+ */
+/** @typedef {{id: string, started: bigint, output: string}} Running */
 
 const ROOT = process.env.FAULTLINE_ROOT ?? "";
 const FOLDER = process.cwd();
@@ -37,8 +44,8 @@ const shared = new WeakMap();
 const testFiles = new Set();
 let runner = "";
 let begun = 0;
-/** The suite of the test that ended last, while nothing else can have run since. @type {object | undefined} */
-let lastSuite;
+/** Reading the counters is dear. This says that no code of the project can have run since the last reading. */
+let settled = false;
 let taking = false;
 
 /** @param {string | null} test @param {number[]} slots */
@@ -54,6 +61,7 @@ function save() {
   for (const { id } of running.values()) writeLines(id, slots);
   if (running.size === 0) writeLines(null, slots);
   taking = false;
+  settled = true;
   return slots;
 }
 
@@ -128,13 +136,13 @@ function markTestFile(file) {
 
 /** @param {Test} test @returns {string} its id */
 function begin(test) {
-  if (running.size || !lastSuite || lastSuite !== test.suites.at(-1)) save();
+  if (running.size || !settled) save();
   if ([...running.keys()].some((other) => !test.suites.includes(other)))
     records.note("Some tests ran at the same time, and were credited with each other's lines.");
   markTestFile(test.file);
   const id = idOf(test);
   records.write("begin", { test: id, runner, rerun: shellLine(test.rerun) });
-  running.set(test.handle, { id, suites: test.suites, started: clock(), output: "" });
+  running.set(test.handle, { id, started: clock(), output: "" });
   for (const suite of test.suites) writeLines(id, shared.get(suite) ?? []);
   environment.FAULTLINE_TEST = id;
   Atomics.store(watched, 0, ++begun);
@@ -156,13 +164,12 @@ function describe(error, depth = 0) {
 }
 
 /** @param {object} handle @param {Outcome} outcome */
-function end(handle, { verdict, errors = [], log, flaky }) {
+function end(handle, { verdict, errors = [], log, flaky, neverRan }) {
   const test = running.get(handle);
   if (!test) return;
   const seconds = Number(clock() - test.started) / 1e9;
-  if (verdict !== "skipped") save();
+  if (!neverRan) save();
   running.delete(handle);
-  lastSuite = verdict === "skipped" ? undefined : test.suites.at(-1);
   const failure = verdict === "failed" && {
     failure: records.text(errors.map((error) => `${describe(error)}\n`).join("\n")),
     log: records.text(log || test.output),
@@ -175,13 +182,19 @@ function end(handle, { verdict, errors = [], log, flaky }) {
 
 /** Around a hook that runs once before a suite's tests, to each of which its lines belong. */
 function sharedBegins() {
-  save();
-  lastSuite = undefined;
+  if (!settled) save();
+  settled = false;
 }
 
-/** @param {object} suite */
-function sharedEnds(suite) {
-  shared.set(suite, [...(shared.get(suite) ?? []), ...save()]);
+/** Code that belongs to no test may run now: a file is loaded, or a hook runs after all of a suite's tests. */
+function unsettle() {
+  settled = false;
+}
+
+/** @param {object} suite @param {boolean} hasOneTest then the lines can wait for that test's own reading */
+function sharedEnds(suite, hasOneTest = false) {
+  if (hasOneTest) settled = true;
+  else   shared.set(suite, [...(shared.get(suite) ?? []), ...save()]);
 }
 
 /** A file that could not be loaded, or a shared hook that failed, counts as a test. @param {Test} test @param {unknown[]} errors */
@@ -191,4 +204,4 @@ function failOutsideTests(test, errors) {
   end(test.handle, { verdict: "failed", errors });
 }
 
-module.exports = { begin, disturbs, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start };
+module.exports = { begin, disturbs, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start, unsettle };

@@ -11,6 +11,9 @@ let worker;
 const running = new Set();
 const followed = new WeakSet();
 const seen = new WeakSet();
+const started = new WeakSet();
+/** The suite whose beforeAll hooks are running. @type {any} */
+let entered = null;
 
 /** vitest 5 no longer puts the map into the executed text. @type {import("./coverage.cjs").MapFinder} */
 function findMap(file) {
@@ -40,7 +43,7 @@ function describe(task) {
 function end(test) {
   const { state, errors, retryCount } = test.result ?? {};
   const verdict = state === "fail" ? "failed" : state === "pass" && !test.fails ? "passed" : "skipped";
-  session.end(test, { verdict, errors, flaky: verdict === "passed" && retryCount > 0 });
+  session.end(test, { verdict, errors, neverRan: !running.has(test), flaky: verdict === "passed" && retryCount > 0 });
   running.delete(test);
 }
 
@@ -57,18 +60,33 @@ function account(task) {
   task.tasks?.forEach(account);
 }
 
-/** @param {any} task @param {any} previous */
+/** @param {any} suite @returns {boolean} */
+function hasOneTest(suite) {
+  return suite.tasks.length === 1 && !suite.tasks[0].tasks;
+}
+
+/**
+ * `current` is a file while it loads, a suite while its own hooks run and between its tests, and nothing at the end.
+ * @param {any} task
+ * @param {any} previous
+ */
 function changed(task, previous) {
   for (const test of running) if (test.result && test.result.state !== "run") end(test);
-  if (task && !task.tasks) {
-    if (previous?.tasks && !previous.tasks.some((/** @type {any} */ other) => seen.has(other))) session.sharedEnds(previous);
+  if (entered) session.sharedEnds(entered, hasOneTest(entered));
+  entered = null;
+  if (!task) {
+    if (previous) account(previous.file ?? previous);
+  } else if (!task.tasks) {
     seen.add(task);
     running.add(task);
     session.begin(describe(task));
-  } else if (task && task !== previous?.suite && task !== previous?.file) {
+  } else if (task.tasks.length && !started.has(task)) {
+    started.add(task);
     session.sharedBegins();
+    entered = task;
+  } else if (previous?.tasks || !previous) {
+    session.unsettle();
   }
-  if (!task && previous) account(previous.file ?? previous);
 }
 
 /** @param {any} state */
