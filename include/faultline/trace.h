@@ -137,8 +137,8 @@ FL_MUST_USE fl_error *fl_traces_load(fl_traces **out, const json_t *saved);
 
 /* "crash", "wrong_output", "io_failure" or "unknown". */
 const char *fl_failure_class_name(enum fl_failure_class class);
-/* The technique to try next on a failure of that class, as a sentence. */
-const char *fl_failure_class_advice(enum fl_failure_class class);
+/* Appends the technique to try next on a failure of its class, as a sentence that ends with a command. */
+void fl_trace_advise(const struct fl_trace *trace, fl_buf *out);
 /* "outermost", "cause", "context", "member", "suppressed", "thread" or "related". */
 const char *fl_relation_name(enum fl_relation relation);
 /* Appends "KeyError: 'ch'": the type and the first line of the message. */

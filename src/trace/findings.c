@@ -89,15 +89,23 @@ const char *fl_failure_class_name(enum fl_failure_class class)
 	return names[class];
 }
 
-const char *fl_failure_class_advice(enum fl_failure_class class)
+void fl_trace_advise(const struct fl_trace *trace, fl_buf *out)
 {
-	static const char *const advice[FL_CLASS_COUNT] = {
-		[FL_CLASS_UNKNOWN] = "Read what was logged just before it: faultline logs --around-error FILE",
-		[FL_CLASS_CRASH] = "Follow the bad value back from the fault: faultline slice --at FILE:LINE -- COMMAND",
-		[FL_CLASS_WRONG_OUTPUT] = "Rank the lines that failing tests run: faultline -- TEST-COMMAND",
-		[FL_CLASS_IO_FAILURE] = "Compare with a request that worked: faultline logs --diverge FILE",
-	};
-	return advice[class];
+	if (trace->class == FL_CLASS_WRONG_OUTPUT) {
+		fl_buf_puts(out, "Rank the lines that failing tests run: faultline -- TEST-COMMAND");
+	} else if (trace->class == FL_CLASS_IO_FAILURE) {
+		fl_buf_puts(out, "Compare with a request that worked: faultline logs --diverge FILE");
+	} else if (trace->class == FL_CLASS_UNKNOWN || !trace->fault) {
+		fl_buf_puts(out, "Read what was logged just before it: faultline logs --around-error FILE");
+	} else if (fl_str_equal(trace->language, "python")) {
+		const struct fl_frame *fault = trace->fault;
+		FL_AUTO_FREE char *place = fl_format("%s:%u", fault->file, fault->moved_to ? fault->moved_to : fault->line);
+		fl_buf_puts(out, "Follow the bad value back from the fault: faultline slice --at ");
+		fl_buf_add_quoted(out, place);
+		fl_buf_puts(out, " -- COMMAND");
+	} else {
+		fl_buf_puts(out, "Shrink the input that crashes it: faultline reduce FILE -- COMMAND");
+	}
 }
 
 const char *fl_relation_name(enum fl_relation relation)

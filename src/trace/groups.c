@@ -172,7 +172,7 @@ static struct fl_link keep_link(fl_trace_scanner *scanner, const struct draft *d
 		.omitted = from->omitted + from->shared,
 	};
 	link.frames = fl_arena_alloc(&scanner->result->arena, link.frame_count * sizeof(*link.frames));
-	for (size_t i = 0; i < link.frame_count; i++) {
+	for (size_t i = 0; i < FL_MIN(link.frame_count, frames.count); i++) {
 		link.frames[i] = frames.items[i];
 		check_source(scanner, &link.frames[i]);
 	}

@@ -21,8 +21,8 @@ struct layer {
 
 static void add_text(struct reading *reading, struct layer layer, fl_span text);
 
-/* What terminals, CI systems and web pages leave in a line. May use `scratch`. */
-static fl_span tidy(fl_span line, fl_buf *scratch)
+/* What terminals and CI systems leave in a line. */
+static fl_span tidy(fl_span line)
 {
 	if (fl_span_starts(line, "##[") && !fl_span_eat(&line, "##[error]"))
 		fl_span_eat(&line, "##[warning]");
@@ -31,20 +31,28 @@ static fl_span tidy(fl_span line, fl_buf *scratch)
 	const char *rewind = line.size ? memrchr(line.data, '\r', line.size) : NULL;
 	if (rewind)
 		line = fl_span_between(rewind + 1, fl_span_end(line));
-	if (!fl_span_starts(line, "\xc2\xa0") && !fl_span_starts(line, " \xc2\xa0"))
-		return line;
-	for (fl_span before; fl_span_cut(line, "\xc2\xa0", &before, &line); fl_buf_putc(scratch, ' '))
-		fl_buf_add(scratch, before);
-	fl_buf_add(scratch, line);
+	return line;
+}
+
+fl_span plain_text(fl_span text, fl_buf *scratch)
+{
+	static const fl_span no_break_space = {"\xc2\xa0", 2};
+	if (!text.size || (!memchr(text.data, '\033', text.size) && fl_find_bytes(text, no_break_space) == FL_NONE))
+		return text;
+	fl_buf_resize(scratch, 0);
+	for (size_t at; (at = fl_find_bytes(text, no_break_space)) != FL_NONE; text = fl_span_from(text, at + 2)) {
+		fl_buf_add_uncoloured(scratch, fl_span_head(text, at));
+		fl_buf_putc(scratch, ' ');
+	}
+	fl_buf_add_uncoloured(scratch, text);
 	return fl_buf_span(scratch);
 }
 
 static void add_clean_line(struct reading *reading, struct layer layer, fl_span text)
 {
 	const struct arrival *arrival = layer.arrival;
-	FL_SCOPED(fl_buf) scratch = {0};
 	FL_SCOPED(fl_buf) carried = {0};
-	text = tidy(text, &scratch);
+	text = tidy(text);
 	if (read_markup(reading, arrival, text))
 		return;
 	struct line line = {.raw = arrival->raw, .number = arrival->number};
@@ -109,10 +117,7 @@ static void add_line(struct reading *reading, struct layer layer, fl_span line)
 static void add_text(struct reading *reading, struct layer layer, fl_span text)
 {
 	FL_SCOPED(fl_buf) plain = {0};
-	if (text.size && memchr(text.data, '\033', text.size)) {
-		fl_buf_add_uncoloured(&plain, text);
-		text = fl_buf_span(&plain);
-	}
+	text = plain_text(text, &plain);
 	layer.depth++;
 	if (!text.size)
 		add_line(reading, layer, NO_TEXT);

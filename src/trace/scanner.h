@@ -109,6 +109,8 @@ struct fl_trace_scanner {
 };
 
 /* layers.c */
+/* The text without colours, and with the no-break spaces of web pages as blanks. May use `scratch`. */
+fl_span plain_text(fl_span text, fl_buf *scratch);
 void reading_add(struct reading *reading, struct arrival *arrival);
 /* Reads all that the streams hold, as if the text ended here. */
 void reading_flush(struct reading *reading);

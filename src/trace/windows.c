@@ -89,11 +89,7 @@ static void pass_over(struct window *window, fl_span lines, bool sign_follows)
 static void scan_block(struct window *window, fl_span block)
 {
 	const struct sieve *sieve = &window->reading.scanner->sieve;
-	if (block.size && memchr(block.data, '\033', block.size)) {
-		fl_buf_resize(&window->plain, 0);
-		fl_buf_add_uncoloured(&window->plain, block);
-		block = fl_buf_span(&window->plain);
-	}
+	block = plain_text(block, &window->plain);
 	while (block.size && !window->reading.scanner->error) {
 		if (!window->reach) {
 			size_t sign = sieve_find(sieve, block);

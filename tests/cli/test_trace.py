@@ -75,7 +75,7 @@ def test_the_text_answer(faultline):
         "  * /srv/app/tax.py:2  rate\n"
         "      RATES[code]\n"
         "Fault: /srv/app/tax.py:2 in rate\n"
-        "Next: Follow the bad value back from the fault: faultline slice --at FILE:LINE -- COMMAND\n"
+        "Next: Follow the bad value back from the fault: faultline slice --at /srv/app/tax.py:2 -- COMMAND\n"
     )
 
 

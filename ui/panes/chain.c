@@ -237,13 +237,15 @@ static void footer(const struct view *view, ui_lines *out)
 	const struct fl_trace *trace = current_trace(view);
 	if (!trace || (view->height < 20 && (size_t)view->height < row_count(view) + 4))
 		return;
-	if (view_data(view, FL_TEST_RUN))
+	FL_SCOPED(fl_buf) advice = {0};
+	fl_trace_advise(trace, &advice);
+	if (view_data(view, FL_TEST_RUN) && fl_str_equal(trace->language, "python"))
 		line_printf(lines_add(out), ROLE_DIM, "Next: %s slices back from the failure", UI_KEY(view, "slice"));
 	else if (view_data(view, FL_TIMELINE) && trace->instances.items[0].request)
 		line_printf(lines_add(out), ROLE_DIM, "Next: %s in Timeline compares with healthy requests",
 		            UI_KEY(view, "diverge"));
-	else
-		line_printf(lines_add(out), ROLE_DIM, "Next: %s", fl_failure_class_advice(trace->class));
+	else if (!view_data(view, FL_TEST_RUN))
+		line_printf(lines_add(out), ROLE_DIM, "Next: %s", fl_buf_str(&advice));
 }
 
 static void select_row(const struct view *view, size_t index, struct selection *out)

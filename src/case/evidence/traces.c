@@ -117,13 +117,15 @@ static json_t *trace_json(const struct fl_trace *trace)
 {
 	FL_SCOPED(fl_names) names = {0};
 	list_requests(trace, &names);
+	FL_SCOPED(fl_buf) advice = {0};
+	fl_trace_advise(trace, &advice);
 	json_t *requests = json_array();
 	for (size_t i = 0; i < names.count; i++)
 		json_array_append_new(requests, fl_json_span(names.items[i]));
-	return json_pack("{s:o,s:s,s:I,s:o,s:b,s:o,s:o,s:s,s:o,s:o,s:o,s:o,s:o}", "language", fl_json_text(trace->language),
+	return json_pack("{s:o,s:s,s:I,s:o,s:b,s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "language", fl_json_text(trace->language),
 	                 "class", fl_failure_class_name(trace->class), "count", (json_int_t)trace->count, "test",
 	                 fl_json_text(trace->test), "truncated", trace->truncated, "fault", place_json(trace->fault),
-	                 "boundary", place_json(trace->boundary), "next", fl_failure_class_advice(trace->class), "chain",
+	                 "boundary", place_json(trace->boundary), "next", fl_json_span(fl_buf_span(&advice)), "chain",
 	                 chain_json(trace), "first_time", time_json(trace->first_time), "last_time",
 	                 time_json(trace->last_time), "requests", requests, "instances", instances_json(trace));
 }
@@ -169,7 +171,9 @@ static void add_trace(const struct fl_trace *trace, fl_buf *out)
 		fl_buf_puts(out, "no frame is the application's (--app says which are)");
 	if (trace->fault && trace->fault->function)
 		fl_buf_printf(out, " in %s", trace->fault->function);
-	fl_buf_printf(out, "\nNext: %s\n", fl_failure_class_advice(trace->class));
+	fl_buf_puts(out, "\nNext: ");
+	fl_trace_advise(trace, out);
+	fl_buf_putc(out, '\n');
 }
 
 static void text(const void *data, fl_buf *out)

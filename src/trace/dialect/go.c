@@ -143,9 +143,8 @@ static size_t read_logged_heading(struct parser *p, size_t at, panics *found)
 	}
 	if (p->given_message.size && first == FL_NONE)
 		text = p->given_message;
-	if (CAPTURES(text, "(?i)(?:panic serving \\S+|recovered(?: from)?(?: panic)?|panic(?:ked)?): *(.+)", g))
-		text = g[1];
-	else if (looks_logged(text) && CAPTURES(text, "^[\\d/: .-]{19,} (.+)", g))
+	if (CAPTURES(text, "(?i)(?:panic serving \\S+|recovered(?: from)?(?: panic)?|panic(?:ked)?): *(.+)", g) ||
+	    CAPTURES(text, "^[\\d/: .-]{19,} (.+)", g))
 		text = g[1];
 	FL_PUSH(*found, (struct panic){p->given_type, text});
 	return FL_MIN(first, at);

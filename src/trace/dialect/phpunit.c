@@ -1,7 +1,7 @@
 /* PHPUnit: its list of errors and failures, and the TestDox form. */
 #include "php.h"
 
-#define CROSS "\xe2\x9c\x98"
+#define CROSS "\xe2\x9c\x98 "
 #define BAR "\xe2\x94\x82"
 
 static bool match_place(fl_span body, fl_span groups[static 3])
@@ -71,7 +71,7 @@ static size_t read_phpunit(struct parser *p, size_t at)
 			end++;
 		return end;
 	}
-	if (fl_span_eat(&body, CROSS " "))
+	if (fl_span_eat(&body, CROSS))
 		return read_testdox(p, at, body);
 	if (!is_phpunit_title(body))
 		return 0;
@@ -83,7 +83,7 @@ static size_t read_phpunit(struct parser *p, size_t at)
 const struct dialect fl_phpunit_dialect = {
 	.language = "php",
 	.signs = SIGNS("There was ", "There were "),
-	.openers = SIGNS("Test::", "::test", "::it_", "TestCase::", CROSS " "),
+	.openers = SIGNS("Test::", "::test", "::it_", "TestCase::", CROSS),
 	.landmark = "(?<=\\s)\\d+\\) [\\w\\\\]+::\\w+",
 	.read = read_phpunit,
 };
