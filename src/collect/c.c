@@ -55,9 +55,11 @@ static fl_error *stand_in_for_compilers(fl_session *session)
 		rest = fl_span_from(rest, (size_t)(match.data + match.size - rest.data));
 	}
 	/* A compiler that the environment gives by its path would pass the stand-ins by. */
-	for (const char *const *variable = FL_ARGV("CC", "CXX"); *variable; variable++)
-		if (getenv(*variable) && getenv(*variable)[0] == '/' && !strchr(getenv(*variable), ' '))
-			fl_session_setenv(session, *variable, "%s", fl_path_name(getenv(*variable)));
+	for (const char *const *variable = FL_ARGV("CC", "CXX"); *variable; variable++) {
+		const char *given = getenv(*variable);
+		if (given && given[0] == '/' && !strchr(given, ' '))
+			fl_session_setenv(session, *variable, "%s", fl_path_name(given));
+	}
 	return NULL;
 }
 

@@ -30,14 +30,13 @@ static void read_log(fl_span log, entries *all)
 	fl_span match[3];
 
 	for (fl_span line; fl_span_next_line(&log, &line);) {
-		struct entry *last = all->count ? &all->items[all->count - 1] : NULL;
 		if (fl_pattern_match(FL_PATTERN("^(\\d+)/\\d+ Test: (.*)$"), line, match, 3)) {
 			FL_PUSH(*all, (struct entry){.number = match[1], .name = match[2], .verdict = FL_TEST_PASSED});
-		} else if (last && fl_span_is(line, "Output:") && fl_span_next_line(&log, &line)) {
-			if (!fl_span_cut(log, "<end of output>\n", &last->output, &log))
+		} else if (all->count && fl_span_is(line, "Output:") && fl_span_next_line(&log, &line)) {
+			if (!fl_span_cut(log, "<end of output>\n", &all->items[all->count - 1].output, &log))
 				return;
-		} else if (last) {
-			read_result(last, line);
+		} else if (all->count) {
+			read_result(&all->items[all->count - 1], line);
 		}
 	}
 }

@@ -199,13 +199,23 @@ static void read_live_file(process *p, const char *records, const char *id)
 			credit(p, test_named(p, id), (uint64_t)number);
 }
 
-/* A test that began and never ended took its process with it. Its last words are the end of the command's output. */
+/* What a dying runtime printed. The rest of the output may hold other tests' traces. */
+static fl_span last_words(const fl_outcome *outcome)
+{
+	fl_span output = fl_buf_span(&outcome->output);
+
+	for (const char *const *mark = FL_ARGV("Fatal Python error", "FATAL ERROR: ", "# A fatal error"); *mark; mark++)
+		if (fl_span_has(output, *mark))
+			return fl_span_head(fl_span_from(output, fl_span_rfind(output, *mark)), 8192);
+	return FL_SPAN("");
+}
+
+/* A test that began and never ended took its process with it. Returns the last such test. */
 static const char *fail_unfinished(process *p)
 {
 	const char *id, *last = NULL;
 	json_t *begin;
-	fl_span output = p->session->outcome ? fl_buf_span(&p->session->outcome->output) : FL_SPAN("");
-	fl_span tail = fl_span_from(output, output.size - FL_MIN(output.size, (size_t)16384));
+	fl_span tail = json_object_size(p->begun) && p->session->outcome ? last_words(p->session->outcome) : FL_SPAN("");
 
 	json_object_foreach (p->begun, id, begin) {
 		FL_AUTO_FREE char *failure = fl_format("The process ended during this test.\n%.*s", FL_SPAN_ARG(tail));

@@ -46,8 +46,8 @@ static fl_error *describe_failure(native_reader *reader, const struct native_run
 	if (reader->failures_described++ < OUTPUTS_RECOVERED && run->argv.count && fl_path_exists(run->program) &&
 	    !fl_task_cancelled(reader->session->task))
 		FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&run->argv) + 1, &again, &unused));
-	*out = fl_format("%sThe program ended with status %d.\n",
-	                 again.status == run->status ? fl_buf_str(&again.output) : "", run->status);
+	const char *output = again.status == run->status ? fl_buf_str(&again.output) : "";
+	*out = run->signal ? fl_strdup(output) : fl_format("%sThe program ended with status %d.\n", output, run->status);
 	return NULL;
 }
 

@@ -173,9 +173,10 @@ static void find_blocks(native_module *module, int machine, Elf_Scn *section, ui
 		const struct function *function = size ? function_at(module, start + at) : NULL;
 		if (!function)
 			continue;
-		struct native_block *last = module->blocks.count ? &module->blocks.items[module->blocks.count - 1] : NULL;
-		if (last && last->start <= start + at && last->end > start + at)
-			last->end = start + at;
+		if (module->blocks.count > first) {
+			struct native_block *last = &module->blocks.items[module->blocks.count - 1];
+			last->end = FL_MAX(last->start, FL_MIN(last->end, start + at));
+		}
 		FL_PUSH(module->blocks,
 		        (struct native_block){.start = start + at + size, .end = function->end, .function = function->name});
 	}

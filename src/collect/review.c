@@ -51,11 +51,12 @@ static void keep_lines(fl_session *session, uint32_t file, fl_span source, const
 	const char *path = fl_names_at(&raw->files, file);
 	const fl_line_ids *ids = &raw->by_file.items[file];
 	bool divides = fl_span_ends(fl_span_of(path), ".py"); /* there, // is an operator */
-	fl_span text;
 
-	for (uint32_t line = 1; line < ids->count && fl_span_next_line(&source, &text); line++) {
+	for (uint32_t line = 1; line < ids->count; line++) {
 		uint32_t id = ids->items[line];
-		if (!id || !ran[id - 1] || !(holds_code(text) || (divides && fl_span_has(text, "//"))))
+		fl_span text;
+		bool readable = fl_span_next_line(&source, &text);
+		if (!id || !ran[id - 1] || (readable && !holds_code(text) && !(divides && fl_span_has(text, "//"))))
 			continue;
 		uint32_t kept = fl_spectrum_line(clean, fl_spectrum_file(clean, path), line);
 		clean->lines.items[kept].statement = raw->lines.items[id - 1].statement;

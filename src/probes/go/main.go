@@ -94,7 +94,8 @@ func goTest(start, flags []string) int {
 	// vet would enter the folder of the probe package, which exists only in the overlay.
 	_, unvetted := partition(otherFlags, vetting)
 	buildFlags, _ := partition(flags, building)
-	ours := append(append(start, "-overlay", overlay, "-exec", quote(self)+" run-tests", "-count=1", "-vet=off"), unvetted...)
+	ours := append(start, "-overlay", overlay, "-exec", quote(self)+" run-tests", "-count=1", "-vet=off")
+	ours = append(ours, unvetted...)
 	env := []string{"FAULTLINE_GO_FOLDER=" + folder, "FAULTLINE_GO_FLAGS=" + shellLine(buildFlags)}
 	coverDefaults, otherDefaults := partition(strings.Fields(os.Getenv("GOFLAGS")), covering)
 	if len(coverFlags)+len(coverDefaults) == 0 {

@@ -65,6 +65,7 @@ type overlay struct {
 	slotCount int
 }
 
+var notBuilt = regexp.MustCompile(`^([._]|(vendor|testdata|node_modules)$)`)
 var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
 
 func (o *overlay) add(path, text string) error {
@@ -85,7 +86,7 @@ func (o *overlay) moduleOf(folder string) string {
 
 func (o *overlay) visit(path string, entry fs.DirEntry, err error) error {
 	name := filepath.Base(path)
-	if err != nil || (path != root && (name[0] == '.' || name[0] == '_' || name == "vendor" || name == "testdata" || name == "node_modules")) {
+	if err != nil || (path != root && notBuilt.MatchString(name)) {
 		if entry != nil && entry.IsDir() {
 			return filepath.SkipDir
 		}
@@ -120,7 +121,8 @@ func instrument(folder string) (string, error) {
 		return "", err
 	}
 	for module := range o.modules {
-		if err := o.add(filepath.Join(module, probeFolder, "probe.go"), fmt.Sprintf(probePackage, o.slotCount+1)); err != nil {
+		text := fmt.Sprintf(probePackage, o.slotCount+1)
+		if err := o.add(filepath.Join(module, probeFolder, "probe.go"), text); err != nil {
 			return "", err
 		}
 	}

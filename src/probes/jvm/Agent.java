@@ -45,7 +45,8 @@ public final class Agent implements ClassFileTransformer {
     }
 
     @Override
-    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+    public byte[] transform(
+            ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
         if (loader == null || name == null) {
             return null;
         }
@@ -83,7 +84,7 @@ public final class Agent implements ClassFileTransformer {
     /** Of the files that fit the class's package, the one nearest to where it was built. */
     private String sourceOf(String className, String sourceName, String location) {
         String tail = "/" + className.substring(0, className.lastIndexOf('/') + 1) + sourceName;
-        List<String> named = sources.containsKey(sourceName) ? sources.get(sourceName) : Collections.<String>emptyList();
+        List<String> named = sources.getOrDefault(sourceName, Collections.emptyList());
         String best = null;
         for (String path : named) {
             if (("/" + path).endsWith(tail) && (best == null || shared(path, location) > shared(best, location))) {

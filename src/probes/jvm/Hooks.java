@@ -11,7 +11,8 @@ public final class Hooks {
     private static final String PLATFORM = "org/junit/platform/launcher/core/ExecutionListenerAdapter";
     private static final String NOTIFIER = "org/junit/runner/notification/RunNotifier";
     private static final String GRADLE = "org/gradle/launcher/GradleMain";
-    private static final List<String> PLATFORM_EVENTS = Arrays.asList("executionStarted", "executionFinished", "executionSkipped");
+    private static final List<String> PLATFORM_EVENTS =
+            Arrays.asList("executionStarted", "executionFinished", "executionSkipped");
     private static final List<String> NOTIFIER_EVENTS = Arrays.asList(
             "fireTestStarted", "fireTestFinished", "fireTestFailure", "fireTestAssumptionFailed", "fireTestIgnored");
     /** Where a failed assertion starts to describe its values, as "class.method". */
@@ -37,7 +38,8 @@ public final class Hooks {
     }
 
     static byte[] addTo(String name, ClassFile file) throws IOException {
-        final int first = Instructions.ALOAD_0 + 1, second = Instructions.ALOAD_0 + 2, invoke = Instructions.INVOKESTATIC;
+        final int first = Instructions.ALOAD_0 + 1, second = Instructions.ALOAD_0 + 2;
+        final int invoke = Instructions.INVOKESTATIC;
         for (ClassFile.Method method : file.methods) {
             if (name.equals(PLATFORM) && method.name.equals("executionStarted")) {
                 int hook = file.addMethod("Platform", method.name, "(" + OBJECT + ")V");
@@ -61,7 +63,8 @@ public final class Hooks {
 
     /** Without the script, Gradle would leave out the tests that passed last time. */
     public static String[] gradleArguments(String[] given) {
-        List<String> arguments = new ArrayList<>(Arrays.asList("--init-script", System.getenv("FAULTLINE_GRADLE_SCRIPT")));
+        String script = System.getenv("FAULTLINE_GRADLE_SCRIPT");
+        List<String> arguments = new ArrayList<>(Arrays.asList("--init-script", script));
         if (!Arrays.asList(given).contains("--continue")) {
             arguments.add("--continue");
         }

@@ -56,7 +56,8 @@ public final class Platform {
         String method = fromSource(descriptor, "getMethodName");
         String name = String.valueOf(Hooks.get(descriptor, "getLegacyReportingName")).replace("()", "");
         String title = className == null || name.equals(className) ? null : name;
-        return Session.begin(keyOf(descriptor), className == null ? name : className, method, title, setUpOf(descriptor));
+        String owner = className == null ? name : className;
+        return Session.begin(keyOf(descriptor), owner, method, title, setUpOf(descriptor));
     }
 
     public static synchronized void executionStarted(Object descriptor) {

@@ -8,7 +8,8 @@ import java.nio.charset.StandardCharsets;
 
 /** Writes this process's records (src/collect/ledger.c has the kinds): a JSON object a line, in a file of its own. */
 final class Records {
-    static final String STEM = System.getenv("FAULTLINE_RECORDS") + "/0" + System.currentTimeMillis() + "000000-" + pid();
+    static final String STEM =
+            System.getenv("FAULTLINE_RECORDS") + "/0" + System.currentTimeMillis() + "000000-" + pid();
     private static final int TEXT_LIMIT = 200_000;
 
     /** The test that started this process, or null. */

@@ -82,7 +82,8 @@ final class Session {
             Probe.take(false);
         }
         Records.write("end", "test", test.id, "verdict", test.verdict, "seconds", seconds,
-                "failure", failed ? Records.shortened(failure.toString()) : null, "log", failed ? OUTPUT.toString() : null);
+                "failure", failed ? Records.shortened(failure.toString()) : null,
+                "log", failed ? OUTPUT.toString() : null);
     }
 
     private static String idOf(String key, String name) {

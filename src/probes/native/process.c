@@ -213,9 +213,10 @@ const char *faultline_module_stem(void)
 	if (stem[0] || !records)
 		return stem[0] ? stem : NULL;
 	snprintf(stem, sizeof(stem), "%s/%020llu-%ld", records, nanoseconds(), (long)getpid());
-	if (!getenv("FAULTLINE_RUN"))
+	const char *run = getenv("FAULTLINE_RUN");
+	say("run=", run ? run : stem);
+	if (!run)
 		lead();
-	say("run=", getenv("FAULTLINE_RUN"));
 	say_module(records);
 	return stem;
 }

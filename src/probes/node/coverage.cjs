@@ -13,19 +13,30 @@ const { localPath } = require("./source_map.cjs");
 const inspector = new Session();
 /** @type {Map<string, Layout | null>} */
 const byScript = new Map();
-/** A runner may compile a file anew for each test file. @type {Map<string, Layout | null>} */
+/**
+ * A runner may compile a file anew for each test file.
+ * @type {Map<string, Layout | null>}
+ */
 const byText = new Map();
 /** @type {MapFinder} */
 let findMap = () => null;
 
-/** Within one thread, the inspector answers at once. @param {string} method @param {object} [parameters] @returns {any} */
+/**
+ * Within one thread, the inspector answers at once.
+ * @param {string} method
+ * @param {object} [parameters]
+ * @returns {any}
+ */
 function ask(method, parameters) {
   let answer;
   inspector.post(method, parameters, (_error, result) => (answer = result));
   return answer;
 }
 
-/** Call it before the project's code is loaded. @param {MapFinder} [mapFinder] */
+/**
+ * Call it before the project's code is loaded.
+ * @param {MapFinder} [mapFinder]
+ */
 function start(mapFinder) {
   findMap = mapFinder ?? findMap;
   inspector.connect();
@@ -36,7 +47,10 @@ function start(mapFinder) {
   ask("Debugger.setSkipAllPauses", { skip: true });
 }
 
-/** @param {ScriptCoverage} script @returns {Layout | null} */
+/**
+ * @param {ScriptCoverage} script
+ * @returns {Layout | null}
+ */
 function findLayout({ scriptId, url }) {
   const file = /^(\/|file:\/\/\/)/.test(url) ? localPath(url, "/") : "";
   if (!file || !ownPath(file)) return null;
@@ -46,7 +60,11 @@ function findLayout({ scriptId, url }) {
   return byText.get(key) ?? null;
 }
 
-/** @param {Point[]} points @param {number} offset @returns {number} the index of the first at or after it */
+/**
+ * @param {Point[]} points
+ * @param {number} offset
+ * @returns {number} the index of the first at or after it
+ */
 function firstFrom(points, offset) {
   let [low, high] = [0, points.length];
   while (low < high) {
@@ -57,7 +75,11 @@ function firstFrom(points, offset) {
   return low;
 }
 
-/** Outer ranges come first, so the innermost has the last word. @param {ScriptCoverage} script @param {Layout} layout */
+/**
+ * Outer ranges come first, so the innermost has the last word.
+ * @param {ScriptCoverage} script
+ * @param {Layout} layout
+ */
 function slotsThatRan(script, { lines, places }) {
   const ran = new Uint8Array(lines.length);
   const slots = [];

@@ -3,12 +3,19 @@
 
 const Module = require("node:module");
 
-/** @param {any} entry a test or a describe block @returns {any[]} */
+/**
+ * @param {any} entry a test or a describe block
+ * @returns {any[]}
+ */
 function blocksOf(entry) {
   return entry.parent ? [...blocksOf(entry.parent), entry.parent] : [];
 }
 
-/** @param {any} config @param {string} file @returns {string[]} */
+/**
+ * @param {any} config
+ * @param {string} file
+ * @returns {string[]}
+ */
 function rerunFile(config, file) {
   const flags = `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`.includes("--experimental-vm-modules");
   const at = process.argv.findIndex((word) => /^(-c|--config)\b/.test(word));
@@ -17,7 +24,12 @@ function rerunFile(config, file) {
   return [...start, ...chosen, ...(config.collectCoverage ? ["--coverage=false"] : []), "--runTestsByPath", file];
 }
 
-/** @param {any} environment @param {string} file @param {string[]} rerun @returns {(event: any) => void} */
+/**
+ * @param {any} environment
+ * @param {string} file
+ * @param {string[]} rerun
+ * @returns {(event: any) => void}
+ */
 function listener(environment, file, rerun) {
   const session = require("./session.cjs");
   const { console: output, process: sandbox } = environment.global;
@@ -33,19 +45,28 @@ function listener(environment, file, rerun) {
       session.end(test, { verdict: "skipped", neverRan: true });
     } else if (name === "test_done") {
       // An entry may be a pair: what was thrown, and an error that knows where the test was declared.
-      const errors = test.errors.map((/** @type {any} */ entry) => (Array.isArray(entry) ? (entry[0] ?? entry[1]) : entry));
-      const log = output.getBuffer?.()?.slice(logged).map((/** @type {any} */ entry) => `${entry.message}\n`);
+      const errors = test.errors.map((/** @type {any} */ entry) =>
+        Array.isArray(entry) ? (entry[0] ?? entry[1]) : entry,
+      );
+      const log = output
+        .getBuffer?.()
+        ?.slice(logged)
+        .map((/** @type {any} */ entry) => `${entry.message}\n`);
       session.end(test, { verdict: errors.length ? "failed" : "passed", errors, log: log?.join("") });
     } else if (hook?.type === "beforeAll") {
       if (name === "hook_start") session.sharedBegins();
-      else session.sharedEnds(describeBlock, describeBlock.children.length === 1 && !describeBlock.children[0].children);
+      else
+        session.sharedEnds(describeBlock, describeBlock.children.length === 1 && !describeBlock.children[0].children);
     } else if (name === "setup" || name === "run_start" || hook?.type === "afterAll") {
       session.unsettle();
     }
   };
 }
 
-/** @param {Function} runFile @returns {Function} */
+/**
+ * @param {Function} runFile
+ * @returns {Function}
+ */
 function wrap(runFile) {
   const session = require("./session.cjs");
   return async (/** @type {any[]} */ ...parts) => {

@@ -4,12 +4,18 @@
 const { EventEmitter } = require("node:events");
 const session = require("./session.cjs");
 
-/** @param {any} runnable @returns {object[]} */
+/**
+ * @param {any} runnable
+ * @returns {object[]}
+ */
 function suitesOf(runnable) {
   return runnable.parent ? [...suitesOf(runnable.parent), runnable.parent] : [];
 }
 
-/** @param {any} runnable a test or a hook @returns {session.Test} */
+/**
+ * @param {any} runnable a test or a hook
+ * @returns {session.Test}
+ */
 function describe(runnable) {
   const own = process.argv[1].includes("/bin/") ? process.argv.slice(2) : [];
   const filter = runnable.type === "test" ? session.namePattern([runnable.fullTitle()]) : runnable.parent?.fullTitle();
@@ -21,7 +27,10 @@ function describe(runnable) {
   return { file, titles: runnable.titlePath(), suites: suitesOf(runnable), handle, rerun };
 }
 
-/** A test's afterEach hooks come after its verdict, so it ends only when something else starts. @param {any} runner */
+/**
+ * A test's afterEach hooks come after its verdict, so it ends only when something else starts.
+ * @param {any} runner
+ */
 function follow(runner) {
   /** @type {{handle: object, outcome: session.Outcome} | null} */
   let current = null;

@@ -8,12 +8,18 @@ let anyFailed = false;
 /** @type {unknown} */
 let lastParent;
 
-/** @param {any} test @returns {any[]} its suites and parent tests, outermost first, from the root on */
+/**
+ * @param {any} test
+ * @returns {any[]} its suites and parent tests, outermost first, from the root on
+ */
 function ancestors(test) {
   return test.parent ? [...ancestors(test.parent), test.parent] : [];
 }
 
-/** @param {string[]} options @returns {string[]} */
+/**
+ * @param {string[]} options
+ * @returns {string[]}
+ */
 function rerun(options) {
   // Newer versions pass all of their defaults on as well.
   const loads = /^(-r|--(import|require|loader|conditions|experimental-(?!test)[\w-]+))(=|$)|^[^-]/;
@@ -33,7 +39,10 @@ function begin(test) {
   session.begin({ file: process.argv[1] ?? test.loc?.file ?? "", titles, suites, handle: test, rerun: rerun(options) });
 }
 
-/** @param {any} test @returns {boolean} false for suites, hooks, whole files and the root */
+/**
+ * @param {any} test
+ * @returns {boolean} false for suites, hooks, whole files and the root
+ */
 function isTest(test) {
   return test.constructor.name === "Test" && Boolean(test.parent);
 }
@@ -86,7 +95,10 @@ function install() {
   process.on("uncaughtExceptionMonitor", (error) => uncaught.push(error));
   process.on("exit", (status) => {
     if (status !== 0 && !anyFailed && uncaught.length && process.env.NODE_TEST_CONTEXT)
-      session.failOutsideTests({ file: process.argv[1], titles: [], suites: [], handle: {}, rerun: rerun([]) }, uncaught);
+      session.failOutsideTests(
+        { file: process.argv[1], titles: [], suites: [], handle: {}, rerun: rerun([]) },
+        uncaught,
+      );
   });
 }
 

@@ -21,7 +21,10 @@ const EXPORT = /^(Object\.defineProperty\()?__vi(te_ssr)?_export(s|Name)?__[(,]/
 const sources = new Map();
 let slotCount = 0;
 
-/** @param {string} file @returns {string | null} its real path, if it is the project's own and no test */
+/**
+ * @param {string} file
+ * @returns {string | null} its real path, if it is the project's own and no test
+ */
 function ownPath(file) {
   if (file.includes("/node_modules/") || /\.(test|spec)\.\w+$/.test(file)) return null;
   try {
@@ -32,7 +35,10 @@ function ownPath(file) {
   }
 }
 
-/** @param {string} text @returns {number[]} the column of each line's first token that does something, or -1 */
+/**
+ * @param {string} text
+ * @returns {number[]} the column of each line's first token that does something, or -1
+ */
 function firstTokens(text) {
   let inComment = false;
   return text.split(/\r?\n/).map((line) => {
@@ -45,7 +51,10 @@ function firstTokens(text) {
   });
 }
 
-/** @param {string} file @returns {Source | null} */
+/**
+ * @param {string} file
+ * @returns {Source | null}
+ */
 function sourceOf(file) {
   if (!sources.has(file)) {
     const real = ownPath(file);
@@ -60,14 +69,22 @@ function sourceOf(file) {
   return sources.get(file) ?? null;
 }
 
-/** @param {string} code @param {number} start @returns {number[]} */
+/**
+ * @param {string} code
+ * @param {number} start
+ * @returns {number[]}
+ */
 function lineStarts(code, start) {
   const starts = [start];
   for (let at = code.indexOf("\n", start); at >= 0; at = code.indexOf("\n", at + 1)) starts.push(at + 1);
   return starts;
 }
 
-/** @param {string} code @param {sourceMaps.SourceMap} map @returns {Layout} */
+/**
+ * @param {string} code
+ * @param {sourceMaps.SourceMap} map
+ * @returns {Layout}
+ */
 function mappedLayout(code, map) {
   const starts = lineStarts(code, code.match(WRAPPER)?.[0].length ?? 0);
   const files = map.sources.map(sourceOf);
@@ -85,13 +102,21 @@ function mappedLayout(code, map) {
   return { lines: [...leftmost.values()].map(({ point }) => point).sort((a, b) => a.offset - b.offset), places };
 }
 
-/** Whether the text was changed only by putting blanks for types, as Node does. @param {string} code @param {string} text */
+/**
+ * Whether the text was changed only by putting blanks for types, as Node does.
+ * @param {string} code
+ * @param {string} text
+ */
 function isStripped(code, text) {
   const [executed, written] = [code.split("\n"), text.split("\n")];
   return written.every((line, n) => executed[n]?.length === line.length);
 }
 
-/** @param {string} code @param {string} file @returns {Layout | null} */
+/**
+ * @param {string} code
+ * @param {string} file
+ * @returns {Layout | null}
+ */
 function plainLayout(code, file) {
   const source = sourceOf(file);
   if (!source) return null;
@@ -104,7 +129,9 @@ function plainLayout(code, file) {
   }
   const starts = lineStarts(code, Math.max(found, 0));
   const tokens = found < 0 ? firstTokens(code).slice(0, source.tokens.length) : source.tokens;
-  const lines = tokens.flatMap((column, n) => (column < 0 ? [] : { offset: starts[n] + column, slot: source.first + n }));
+  const lines = tokens.flatMap((column, n) =>
+    column < 0 ? [] : { offset: starts[n] + column, slot: source.first + n },
+  );
   return { lines, places: lines };
 }
 

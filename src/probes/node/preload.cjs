@@ -1,4 +1,5 @@
-// Node loads this into every process and worker of the command, through NODE_OPTIONS. It hooks the runner, if this is one.
+// Node loads this into every process and worker of the command, through NODE_OPTIONS. It hooks the runner, if this
+// is one.
 "use strict";
 
 const fs = require("node:fs");
@@ -12,9 +13,13 @@ function mainScript() {
   }
 }
 
-/** @param {string} script @returns {boolean} */
+/**
+ * @param {string} script
+ * @returns {boolean}
+ */
 function usesNodeTest(script) {
-  if (process.env.NODE_TEST_CONTEXT || process.execArgv.some((word) => /^--(experimental-)?test\b/.test(word))) return true;
+  if (process.env.NODE_TEST_CONTEXT || process.execArgv.some((word) => /^--(experimental-)?test\b/.test(word)))
+    return true;
   if (script.includes("/node_modules/") || !fs.statSync(script || "/").isFile()) return false;
   return fs.readFileSync(script, "utf8").includes("node:test");
 }

@@ -11,7 +11,10 @@ const TEXT_LIMIT = 200000;
 /** @type {number | undefined} */
 let file;
 
-/** @param {string} kind @param {object} fields */
+/**
+ * @param {string} kind
+ * @param {object} fields
+ */
 function write(kind, fields) {
   try {
     file ??= openSync(`${stem}.jsonl`, "a");
@@ -21,14 +24,22 @@ function write(kind, fields) {
   }
 }
 
-/** Any string as a record can hold it: valid Unicode, with no NUL or colours. @param {string} value @returns {string} */
+/**
+ * Any string as a record can hold it: valid Unicode, with no NUL or colours.
+ * @param {string} value
+ * @returns {string}
+ */
 function text(value) {
-  const short = value.length > TEXT_LIMIT ? `${value.slice(0, TEXT_LIMIT / 2)}\n[...]\n${value.slice(-TEXT_LIMIT / 2)}` : value;
+  const short =
+    value.length > TEXT_LIMIT ? `${value.slice(0, TEXT_LIMIT / 2)}\n[...]\n${value.slice(-TEXT_LIMIT / 2)}` : value;
   // eslint-disable-next-line no-control-regex
   return short.replace(/\x1b\[[\d;]*m/g, "").replace(/[\0\p{Surrogate}]/gu, "\ufffd");
 }
 
-/** Tells the user of something that was not seen. @param {string} message */
+/**
+ * Tells the user of something that was not seen.
+ * @param {string} message
+ */
 function note(message) {
   write("note", { text: text(message) });
 }

@@ -38,7 +38,10 @@ const running = new Map();
 const ids = new WeakMap();
 /** @type {Map<string, number>} */
 const uses = new Map();
-/** What the hooks that run before all of a suite's tests have reached. @type {WeakMap<object, number[]>} */
+/**
+ * What the hooks that run before all of a suite's tests have reached.
+ * @type {WeakMap<object, number[]>}
+ */
 const shared = new WeakMap();
 /** @type {Set<string>} */
 const testFiles = new Set();
@@ -48,12 +51,18 @@ let begun = 0;
 let settled = false;
 let taking = false;
 
-/** @param {string | null} test @param {number[]} slots */
+/**
+ * @param {string | null} test
+ * @param {number[]} slots
+ */
 function writeLines(test, slots) {
   if (slots.length) records.write("lines", { test, slots: slots.join(" ") });
 }
 
-/** Credits what ran since the last call to every running test. @returns {number[]} */
+/**
+ * Credits what ran since the last call to every running test.
+ * @returns {number[]}
+ */
 function save() {
   if (taking) return [];
   taking = true;
@@ -80,7 +89,10 @@ function disturbs() {
   records.write("disturbed", {});
 }
 
-/** @param {string} name @param {coverage.MapFinder} [mapFinder] */
+/**
+ * @param {string} name
+ * @param {coverage.MapFinder} [mapFinder]
+ */
 function start(name, mapFinder) {
   if (runner) return;
   runner = name;
@@ -91,19 +103,30 @@ function start(name, mapFinder) {
   keepOutput(process.stderr);
   if (!isMainThread) return;
   Object.defineProperty(process, Symbol.for("faultline.save"), { value: save });
-  const watchdog = new Worker(path.join(__dirname, "watchdog.cjs"), { workerData: watched.buffer, env: {}, execArgv: [] });
+  const watchdog = new Worker(path.join(__dirname, "watchdog.cjs"), {
+    workerData: watched.buffer,
+    env: {},
+    execArgv: [],
+  });
   watchdog.on("error", () => records.note("A test that hangs will lose its lines: no thread could be started."));
   watchdog.unref();
 }
 
-/** For a process that a test started. @param {string} test */
+/**
+ * For a process that a test started.
+ * @param {string} test
+ */
 function joinParent(test) {
   records.write("child", { test });
   coverage.start();
   process.on("exit", save);
 }
 
-/** Titles repeat, but a test that is tried again keeps its id. @param {Test} test @returns {string} */
+/**
+ * Titles repeat, but a test that is tried again keeps its id.
+ * @param {Test} test
+ * @returns {string}
+ */
 function idOf({ file, titles, handle }) {
   const name = records.text([path.relative(ROOT, file), ...titles].join(" > "));
   if (!ids.has(handle)) {
@@ -114,19 +137,29 @@ function idOf({ file, titles, handle }) {
   return ids.get(handle) ?? name;
 }
 
-/** @param {string[]} words @returns {string} a shell line for the project's root */
+/**
+ * @param {string[]} words
+ * @returns {string} a shell line for the project's root
+ */
 function shellLine(words) {
-  const quote = (/** @type {string} */ word) => (/^[\w./=@:-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
+  const quote = (/** @type {string} */ word) =>
+    /^[\w./=@:-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`;
   const line = words.map((word) => quote(word.startsWith(`${FOLDER}/`) ? path.relative(FOLDER, word) : word)).join(" ");
   return records.text(FOLDER === ROOT ? line : `cd ${quote(path.relative(ROOT, FOLDER))} && ${line}`);
 }
 
-/** @param {string[]} titles @returns {string} a regular expression for exactly that full name */
+/**
+ * @param {string[]} titles
+ * @returns {string} a regular expression for exactly that full name
+ */
 function namePattern(titles) {
   return `^${titles.join(" ").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$`;
 }
 
-/** Its name may not say so. vitest can also run tests that sit in the application's own files. @param {string} file */
+/**
+ * Its name may not say so. vitest can also run tests that sit in the application's own files.
+ * @param {string} file
+ */
 function markTestFile(file) {
   if (testFiles.has(file)) return;
   testFiles.add(file);
@@ -134,7 +167,10 @@ function markTestFile(file) {
     records.write("test_code", { path: file, first: 1, last: 2 ** 31 });
 }
 
-/** @param {Test} test @returns {string} its id */
+/**
+ * @param {Test} test
+ * @returns {string} its id
+ */
 function begin(test) {
   if (running.size || !settled) save();
   if ([...running.keys()].some((other) => !test.suites.includes(other)))
@@ -149,13 +185,20 @@ function begin(test) {
   return id;
 }
 
-/** @param {string} stack @returns {string} */
+/**
+ * @param {string} stack
+ * @returns {string}
+ */
 function withoutOurFrames(stack) {
   const lines = stack.split("\n");
   return lines.filter((line) => !line.includes(__dirname)).join("\n");
 }
 
-/** @param {any} error @param {number} depth @returns {string} it as Node prints it, with its causes */
+/**
+ * @param {any} error
+ * @param {number} depth
+ * @returns {string} it as Node prints it, with its causes
+ */
 function describe(error, depth = 0) {
   const message = String(error?.message ?? error);
   const stack = typeof error?.stack === "string" ? withoutOurFrames(error.stack) : "";
@@ -163,7 +206,10 @@ function describe(error, depth = 0) {
   return error?.cause?.stack && depth < 8 ? `${own} {\n  [cause]: ${describe(error.cause, depth + 1)}\n}` : own;
 }
 
-/** @param {object} handle @param {Outcome} outcome */
+/**
+ * @param {object} handle
+ * @param {Outcome} outcome
+ */
 function end(handle, { verdict, errors = [], log, flaky, neverRan }) {
   const test = running.get(handle);
   if (!test) return;
@@ -191,17 +237,35 @@ function unsettle() {
   settled = false;
 }
 
-/** @param {object} suite @param {boolean} hasOneTest then the lines can wait for that test's own reading */
+/**
+ * @param {object} suite
+ * @param {boolean} hasOneTest then the lines can wait for that test's own reading
+ */
 function sharedEnds(suite, hasOneTest = false) {
   if (hasOneTest) settled = true;
-  else   shared.set(suite, [...(shared.get(suite) ?? []), ...save()]);
+  else shared.set(suite, [...(shared.get(suite) ?? []), ...save()]);
 }
 
-/** A file that could not be loaded, or a shared hook that failed, counts as a test. @param {Test} test @param {unknown[]} errors */
+/**
+ * A file that could not be loaded, or a shared hook that failed, counts as a test.
+ * @param {Test} test
+ * @param {unknown[]} errors
+ */
 function failOutsideTests(test, errors) {
   sharedEnds(test.handle);
   begin({ ...test, suites: [...test.suites, test.handle] });
   end(test.handle, { verdict: "failed", errors });
 }
 
-module.exports = { begin, disturbs, end, failOutsideTests, joinParent, namePattern, sharedBegins, sharedEnds, start, unsettle };
+module.exports = {
+  begin,
+  disturbs,
+  end,
+  failOutsideTests,
+  joinParent,
+  namePattern,
+  sharedBegins,
+  sharedEnds,
+  start,
+  unsettle,
+};

@@ -13,18 +13,31 @@ const DIGITS = new Uint8Array(128);
   DIGITS[digit.charCodeAt(0)] = value;
 });
 
-/** @param {string} name a path or a file: URL @param {string} folder @returns {string} */
+/**
+ * @param {string} name a path or a file: URL
+ * @param {string} folder
+ * @returns {string}
+ */
 function localPath(name, folder) {
   return name.startsWith("file://") ? fileURLToPath(name) : path.resolve(folder, name.replace(/\?.*/, ""));
 }
 
-/** @param {SourceMap} map @param {string} folder @returns {SourceMap} the same, with absolute sources */
+/**
+ * @param {SourceMap} map
+ * @param {string} folder
+ * @returns {SourceMap} the same, with absolute sources
+ */
 function anchored(map, folder) {
   const root = localPath(map.sourceRoot ?? "", folder);
   return { mappings: map.mappings, sources: map.sources.map((name) => localPath(name ?? "", root)) };
 }
 
-/** The map that the executed text names. @param {string} code @param {string} file @returns {SourceMap | null} */
+/**
+ * The map that the executed text names.
+ * @param {string} code
+ * @param {string} file
+ * @returns {SourceMap | null}
+ */
 function find(code, file) {
   const marker = "//# sourceMappingURL=";
   const at = code.lastIndexOf(marker);
@@ -40,7 +53,10 @@ function find(code, file) {
   }
 }
 
-/** @param {string} segment @returns {number[]} its base-64 variable-length quantities */
+/**
+ * @param {string} segment
+ * @returns {number[]} its base-64 variable-length quantities
+ */
 function numbers(segment) {
   const found = [];
   for (let i = 0, value = 0, shift = 0; i < segment.length; i++) {
@@ -55,7 +71,11 @@ function numbers(segment) {
   return found;
 }
 
-/** All positions count from 0. @param {SourceMap} map @returns {Mapping[]} in the order of the executed text */
+/**
+ * All positions count from 0.
+ * @param {SourceMap} map
+ * @returns {Mapping[]} in the order of the executed text
+ */
 function decode(map) {
   /** @type {Mapping[]} */
   const mappings = [];

@@ -12,23 +12,35 @@ const running = new Set();
 const followed = new WeakSet();
 const seen = new WeakSet();
 const started = new WeakSet();
-/** The suite whose beforeAll hooks are running. @type {any} */
+/**
+ * The suite whose beforeAll hooks are running.
+ * @type {any}
+ */
 let entered = null;
 
-/** vitest 5 no longer puts the map into the executed text. @type {import("./coverage.cjs").MapFinder} */
+/**
+ * vitest 5 no longer puts the map into the executed text.
+ * @type {import("./coverage.cjs").MapFinder}
+ */
 function findMap(file) {
   const json = worker?.evaluatedModules?.getModuleById(file)?.meta?.sourceMap;
   return json ? anchored(JSON.parse(json), path.dirname(file)) : null;
 }
 
-/** @param {any} task @returns {any[]} its file, then its suites */
+/**
+ * @param {any} task
+ * @returns {any[]} its file, then its suites
+ */
 function suitesOf(task) {
   if (task.filepath) return [];
   const parent = task.suite ?? task.file;
   return [...suitesOf(parent), parent];
 }
 
-/** @param {any} task @returns {session.Test} */
+/**
+ * @param {any} task
+ * @returns {session.Test}
+ */
 function describe(task) {
   const suites = suitesOf(task);
   const file = task.filepath ?? task.file.filepath;
@@ -47,7 +59,10 @@ function end(test) {
   running.delete(test);
 }
 
-/** Records what never ran: skipped tests, and files or suites that failed by themselves. @param {any} task */
+/**
+ * Records what never ran: skipped tests, and files or suites that failed by themselves.
+ * @param {any} task
+ */
 function account(task) {
   if (seen.has(task)) return;
   seen.add(task);
@@ -60,7 +75,10 @@ function account(task) {
   task.tasks?.forEach(account);
 }
 
-/** @param {any} suite @returns {boolean} */
+/**
+ * @param {any} suite
+ * @returns {boolean}
+ */
 function hasOneTest(suite) {
   return suite.tasks.length === 1 && !suite.tasks[0].tasks;
 }

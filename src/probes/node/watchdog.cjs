@@ -1,4 +1,5 @@
-// A thread that has the main one save its lines while a test is slow. So a test that never ends, and is killed, keeps them.
+// A thread that has the main one save its lines while a test is slow. So a test that never ends, and is killed,
+// keeps them.
 "use strict";
 
 const { Session } = require("node:inspector");
@@ -15,7 +16,9 @@ setInterval(() => {
     // The inspector interrupts even a busy loop. While we are connected, the process cannot end quietly.
     const inspector = new Session();
     inspector.connectToMainThread();
-    inspector.post("Runtime.evaluate", { expression: "process[Symbol.for('faultline.save')]()" }, () => inspector.disconnect());
+    inspector.post("Runtime.evaluate", { expression: "process[Symbol.for('faultline.save')]()" }, () =>
+      inspector.disconnect(),
+    );
   }
   seen = now;
 }, SECONDS * 1000);
