@@ -106,9 +106,8 @@ def compare_reductions(kind: str, cvise: str | None) -> None:
     folder, truth = generate("genreduce.py", kind, 1)
     ours = counted(folder, [FAULTLINE, "reduce", truth["input"], "-o", "small", "--", "./test.sh", "{}"], folder)
     size = (folder / "small").stat().st_size
-    print(
-        f"reduce {kind}: {size} bytes, of a possible {truth['minimal_bytes']}, in {ours.runs} runs and {ours.seconds:.1f} s"
-    )
+    least = truth["minimal_bytes"]
+    print(f"reduce {kind}: {size} bytes, of a possible {least}, in {ours.runs} runs and {ours.seconds:.1f} s")
     if cvise:
         theirs, their_size = cvise_reduction(cvise, folder, truth)
         stopped = ", when it was stopped" if theirs.answer == "stopped" else ""
