@@ -24,16 +24,17 @@ void fl_tree_changes_free(fl_tree_changes *changes)
 	fl_arena_free(&changes->arena);
 }
 
-static int stop_at_setting(FL_UNUSED const git_config_entry *entry, FL_UNUSED void *user)
+/* The matching is ours, since libgit2 1.5 leaks memory for each name that its own does not match. */
+static int stop_at_setting(const git_config_entry *entry, void *pattern)
 {
-	return 1;
+	return fl_pattern_match(pattern, fl_span_of(entry->name), NULL, 0);
 }
 
-static bool has_setting(git_repository *handle, const char *pattern)
+static bool has_setting(git_repository *handle, const fl_pattern *pattern)
 {
 	git_config *config = NULL;
 	bool found = git_repository_config_snapshot(&config, handle) == 0 &&
-	             git_config_foreach_match(config, pattern, stop_at_setting, NULL) == 1;
+	             git_config_foreach(config, stop_at_setting, (void *)pattern) == 1;
 	git_config_free(config);
 	return found;
 }
@@ -74,8 +75,9 @@ static void inspect(fl_repo *repo)
 	repo->top = fl_path_absolute(top ? top : repo->git_folder);
 	FL_AUTO_FREE char *shallow = fl_path_join(git_repository_commondir(repo->handle), "shallow");
 	repo->shallow = fl_path_exists(shallow);
-	repo->partial = has_setting(repo->handle, "^remote\\..*\\.promisor$");
-	repo->filtered = has_setting(repo->handle, "^filter\\..*\\.(smudge|process)$") || recodes_files(repo->top);
+	repo->partial = has_setting(repo->handle, FL_PATTERN("^remote\\..*\\.promisor$"));
+	repo->filtered =
+		has_setting(repo->handle, FL_PATTERN("^filter\\..*\\.(smudge|process)$")) || recodes_files(repo->top);
 	bool needs_git = repo->shallow || repo->partial || has_replacements(repo->handle);
 	repo->backend = needs_git ? &fl_git_backend : &fl_libgit2_backend;
 }
