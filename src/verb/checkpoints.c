@@ -202,7 +202,11 @@ static fl_error *open_search(fl_stages **out, fl_call *call, bool *is_new)
 {
 	bool goes_on =
 		!fl_checkpoints_names_pipeline(call) && (asks_to_run(call) || has_any(call, FL_ARGV("mark", "undo", "rows")));
-	FL_TRY(goes_on ? fl_checkpoints_resume(out, call, asks_to_run(call)) : fl_checkpoints_start(out, call));
+	if (goes_on)
+		FL_TRY(fl_checkpoints_resume(out, call, asks_to_run(call)));
+	goes_on = *out;
+	if (!goes_on)
+		FL_TRY(fl_checkpoints_start(out, call));
 	*is_new = !goes_on || fl_call_has(call, "again");
 	(*out)->bisect |= fl_call_has(call, "bisect");
 	FL_AUTO_FREE char *commands = fl_stages_commands(*out);

@@ -8,5 +8,6 @@
 bool fl_checkpoints_names_pipeline(const fl_call *call);
 /* A new search, from the call's file and flags. */
 FL_MUST_USE fl_error *fl_checkpoints_start(fl_stages **out, const fl_call *call);
-/* A copy of the case's search; with --again, a new one on the same pipeline. `may_run`: commands will. */
+/* A copy of the case's search; with --again, a new one on the same pipeline. `may_run`: commands will.
+ * Leaves *out alone if the case has none but there is a pipeline.ini to start from. */
 FL_MUST_USE fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run);

@@ -125,6 +125,8 @@ fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run)
 	fl_call_continue_case(call, FL_KIND_BIT(FL_STAGES));
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_STAGES);
 	const fl_stages *last = fl_evidence_data(evidence);
+	if (!last && fl_path_exists(DEFAULT_FILE) && !fl_call_has(call, "undo"))
+		return NULL;
 	if (!last)
 		return fl_error_new(FL_EUSAGE, "the case has no checkpoints to go on with; name the pipeline too, as in "
 		                               "`faultline checkpoints " DEFAULT_FILE " --step`");

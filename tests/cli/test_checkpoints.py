@@ -264,7 +264,8 @@ def test_a_relation_needs_no_good_run(unrecorded, relation, fault, sentence):
 def test_a_section_with_no_key_is_a_stage(unrecorded):
     pipeline = "[pipeline]\ninput = orders.csv\nrun = sh stage.sh {stage}\n[stage load]\n[stage clean]\nrows = 40\n"
     unrecorded.write({"pipeline.ini": pipeline + "[stage total]\n", "load.fault": "head -n 3"})
-    answer = unrecorded.json("checkpoints", status=1)
+    assert unrecorded.json("checkpoints", "--step")["next_probe"] == "clean"
+    answer = unrecorded.json("checkpoints", "--continue", status=1)
     assert verdicts(answer) == ["unprobed", "mismatch", "quarantined"]
     assert "Nothing is stated for the boundaries from load on" in answer["remarks"][0]
 

@@ -13,42 +13,75 @@ static json_t *list_in(json_t *noise, const char *key)
 	return json_object_get(noise, key);
 }
 
-static json_t *shape_of(const fl_table *first, const fl_table *second)
+/* Appends the lines that differ on one side, each as an array of its fields. */
+static fl_error *read_lines(json_t *lines, const comparison *c, enum side side)
+{
+	FL_AUTO(fl_table) *table = NULL;
+	FL_TRY(fl_table_open(&table, c->task, &c->sides[side].boundary));
+	while (fl_table_next_with(table, c->states[side], c->sides[side].rows, ROW_DIFFERS)) {
+		json_t *line = json_array();
+		for (size_t i = 0; fl_table_cell(table, i).type != CELL_ABSENT; i++)
+			json_array_append_new(line, fl_json_span(fl_cell_span(table->cells[i])));
+		json_array_append_new(lines, line);
+	}
+	return fl_table_take_error(table);
+}
+
+static struct cell field_at(const json_t *line, size_t index)
+{
+	const json_t *field = json_array_get(line, index);
+	return (struct cell){json_string_value(field), (uint32_t)json_string_length(field), CELL_FIELD};
+}
+
+/* What two lines of one length share, with null for the rest; *shared counts the former. */
+static json_t *shape_of(const json_t *first, const json_t *second, size_t *shared)
 {
 	static const struct tolerance tolerance = {.relative = DEFAULT_TOLERANCE};
+	/* The date beside a time that changes will itself have changed by tomorrow. */
 	const fl_pattern *date = FL_PATTERN("^\\W?\\d{4}-\\d\\d-\\d\\d$");
 	json_t *shape = json_array();
-	for (size_t i = 0; i < FL_MAX(first->width, second->width); i++) {
-		struct cell a = fl_table_cell(first, i), b = fl_table_cell(second, i);
-		if (a.type == CELL_ABSENT && b.type == CELL_ABSENT)
-			break;
-		if (a.type == CELL_ABSENT || b.type == CELL_ABSENT) {
-			json_decref(shape);
-			return NULL;
-		}
-		/* The date beside a time that changes will itself have changed by tomorrow. */
-		bool is_noise = !fl_cells_equal(a, b, &tolerance) || fl_pattern_match(date, fl_cell_span(a), NULL, 0);
-		json_array_append_new(shape, is_noise ? json_null() : fl_json_span(fl_cell_span(a)));
+	*shared = 0;
+	for (size_t i = 0; i < json_array_size(first); i++) {
+		struct cell field = field_at(first, i);
+		bool is_fixed = fl_cells_equal(field, field_at(second, i), &tolerance) &&
+		                !fl_pattern_match(date, fl_cell_span(field), NULL, 0);
+		json_array_append(shape, is_fixed ? json_array_get(first, i) : json_null());
+		*shared += is_fixed;
 	}
 	return shape;
 }
 
+/* Lines may come in any order, so each is held against the one that is most like it. NULL if none is as long. */
+static json_t *best_shape(const json_t *line, const json_t *others)
+{
+	json_t *best = NULL;
+	size_t index, most = 0, shared;
+	const json_t *other;
+	json_array_foreach (others, index, other) {
+		json_auto_t *shape = json_array_size(other) == json_array_size(line) ? shape_of(line, other, &shared) : NULL;
+		if (shape && (!best || shared > most)) {
+			json_decref(best);
+			best = json_incref(shape);
+			most = shared;
+		}
+	}
+	return best;
+}
+
 static fl_error *learn_lines(json_t *noise, const comparison *c, bool *learnt)
 {
-	if (c->unmatched[INTENDED] + c->changed > NOISY_LINE_LIMIT)
+	if (c->unmatched[INTENDED] + c->changed + c->repeated > NOISY_LINE_LIMIT)
 		return NULL;
-	FL_AUTO(fl_table) *first = NULL;
-	FL_AUTO(fl_table) *second = NULL;
-	FL_TRY(fl_table_open(&first, c->task, &c->sides[INTENDED].boundary));
-	FL_TRY(fl_table_open(&second, c->task, &c->sides[OBSERVED].boundary));
-	json_auto_t *shapes = json_array();
-	while (fl_table_next_with(first, c->states[INTENDED], c->sides[INTENDED].rows, ROW_UNMATCHED | ROW_CHANGED) &&
-	       fl_table_next_with(second, c->states[OBSERVED], c->sides[OBSERVED].rows, ROW_DIFFERS))
-		json_array_append_new(shapes, shape_of(first, second));
-	FL_TRY(fl_table_take_error(first));
-	FL_TRY(fl_table_take_error(second));
-	if ((*learnt = json_array_size(shapes) > 0))
-		json_array_extend(list_in(noise, "lines"), shapes);
+	json_auto_t *first = json_array();
+	json_auto_t *second = json_array();
+	FL_TRY(read_lines(first, c, INTENDED));
+	FL_TRY(read_lines(second, c, OBSERVED));
+	size_t index;
+	const json_t *line;
+	json_array_foreach (first, index, line) {
+		json_t *shape = best_shape(line, second);
+		*learnt |= shape && json_array_append_new(list_in(noise, "lines"), shape) == 0;
+	}
 	return NULL;
 }
 

@@ -147,7 +147,8 @@ uint64_t fl_number_hash(const struct number *number, bool rounded)
 {
 	struct number kept = *number;
 	if (rounded && is_float(number)) {
-		int cut = kept.digits - HASHED_DIGITS;
+		/* Large numbers keep four decimals, up to a limit, since numbers_equal holds them to that. */
+		int cut = FL_MAX(0, kept.digits - FL_MIN(FL_MAX(HASHED_DIGITS, kept.digits + kept.exponent + 4), 13));
 		kept.mantissa = (kept.mantissa + powers[cut] / 2) / powers[cut];
 		kept.exponent += cut;
 		drop_zeros(&kept);
@@ -210,7 +211,11 @@ static bool numbers_equal(const struct number *a, const struct number *b, const 
 	if (!tolerance->any_number && (!a->mantissa || !b->mantissa) &&
 	    fabs(fl_number_value(a) + fl_number_value(b)) <= DEFAULT_TOLERANCE)
 		return true;
-	return fl_values_close(fl_number_value(a), fl_number_value(b), tolerance);
+	double x = fl_number_value(a), y = fl_number_value(b);
+	/* To a time since 1970, one part in a billion is two seconds. */
+	if (!tolerance->any_number && tolerance->relative == DEFAULT_TOLERANCE && fabs(x - y) > 1e-3)
+		return fl_values_close(x, y, &(struct tolerance){.relative = 1e-12, .absolute = tolerance->absolute});
+	return fl_values_close(x, y, tolerance);
 }
 
 bool fl_cells_equal(struct cell a, struct cell b, const struct tolerance *tolerance)

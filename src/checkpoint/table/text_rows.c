@@ -47,7 +47,8 @@ static bool fits_shape(const fl_table *table, const json_t *shape)
 		return false;
 	for (size_t i = 0; i < table->fields.count; i++) {
 		const char *fixed = json_string_value(json_array_get(shape, i));
-		if (fixed && !fl_span_is(fl_cell_span(table->fields.items[i]), fixed))
+		if (fixed && !fl_cells_equal(table->fields.items[i], (struct cell){fixed, (uint32_t)strlen(fixed), CELL_FIELD},
+		                             &(struct tolerance){.relative = DEFAULT_TOLERANCE}))
 			return false;
 	}
 	return true;

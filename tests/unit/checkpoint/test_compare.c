@@ -43,6 +43,7 @@ static void spelling_and_last_digits_are_no_difference(void **state FL_UNUSED)
 		{"0", "-0.00"},
 		{"1234.5", "1,234.50"},
 		{"0.5", ".5"},
+		{"123456789012.00002", "123456789012"},
 		{"+7", "7"},
 		{"0.3", "0.30000000000000004"},
 		{"0", "3.552713678800501e-15"},
@@ -66,6 +67,7 @@ static void counts_cents_and_text_are_exact(void **state FL_UNUSED)
 		{"9876543210.01", "9876543210.02"},
 		{"1700000000.123", "1700000000.124"},
 		{"0.1", "0.1000001"},
+		{"1700000000.123456", "1700000000.223456"},
 		{"1e-15", "2e-15"},
 		{"north", "north "},
 		{"north", "North"},
@@ -303,6 +305,9 @@ static void noise_is_named_and_hides_nothing_else(void **state FL_UNUSED)
 	             "Made at 10:00:03\nsum of 13\n");
 	expect_noise("{\"at\":1,\"rows\":[{\"a\":1}],\"n\":1}", "{\"at\":2,\"rows\":[{\"a\":1}],\"n\":1}", "at",
 	             "{\"at\":3,\"rows\":[{\"a\":1}],\"n\":2}");
+	expect_noise("a 1 x7\nb 2 q1\n", "b 2 k3\na 1 z9\n", "\"a 1 *\", \"b 2 *\"", "a 2 m1\nb 1 m2\n");
+	expect_noise("name,at\na,1700000000.1234567\n", "name,at\na,1700000001.2345678\n", "at",
+	             "name,at\nb,1700000002.5\n");
 	expect_noise("a,b\n1,2\n", "a,b\n3,4\n5,6\n", "which rows there are", "a\tc\n1\t2\n");
 }
 
