@@ -84,7 +84,7 @@ class Server:
 
         def work() -> Iterator[tuple[Failure | None, list[str]]]:
             loaded = set(sys.modules)
-            yield self.run_test(test, patience=10), [name for name in sys.modules if name not in loaded]
+            yield self.run_test(test, patience=25), [name for name in sys.modules if name not in loaded]
 
         for failure, imported in sandbox.in_child(work) if test in self.tests else []:
             # What the test imports late must be here to be mutated, and is then not imported by every child.
@@ -106,7 +106,7 @@ class Server:
 
         def watch_failing(test: str) -> Iterator[tuple[list[Fact], list[Place], set[Place]]]:
             with Watch(outlines, self.is_test, None) as watch:
-                self.run_test(test, patience=20)
+                self.run_test(test, patience=50)
             yield list(watch.facts), list(watch.visits), watch.cleared()
 
         def watch_passing() -> Iterator[tuple[list[Fact], list[Place]]]:
@@ -116,7 +116,7 @@ class Server:
                     return
                 if test in self.tests:
                     with Watch(outlines, self.is_test, contrast.open) as watch:
-                        failure = self.run_test(test, patience=20)
+                        failure = self.run_test(test, patience=50)
                     if not failure:
                         contrast.add_passing(watch.facts, list(watch.visits))  # the child's own copy
                         yield list(watch.facts), list(watch.visits)
@@ -133,8 +133,9 @@ class Server:
         return None if path is None else path not in self.sources
 
     def run_test(self, test: str, patience: float = 1) -> Failure | None:
+        """In a child, which ends if the test takes far longer than it did. `patience` allows for tracing."""
         seconds = PLAN["seconds"][test]
-        sandbox.allow(patience * (0.08 + 4 * seconds), patience * (3 + 10 * seconds))
+        sandbox.allow(0.08 * patience + 4 * seconds, 3 * patience + 10 * seconds)
         raised = self.tests[test]()
         return raised and outcome.describe(raised, self.is_test)
 
