@@ -4,6 +4,16 @@
 #include <git2.h>
 #include <git2/sys/repository.h>
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(ignore) ((ignore) ? __lsan_disable() : __lsan_enable())
+#else
+#define IGNORE_LEAKS(ignore) ((void)0)
+#endif
+
 FL_DEFINE_AUTO(git_commit)
 FL_DEFINE_AUTO(git_diff)
 FL_DEFINE_AUTO(git_index)
@@ -16,6 +26,15 @@ fl_error *fl_libgit2_error(const char *action)
 {
 	const git_error *last = git_error_last();
 	return fl_error_new(FL_ESYSTEM, "%s: %s", action, last ? last->message : "no cause given");
+}
+
+/* libgit2 1.5 leaks a little for each setting while it looks for a repository's extensions. */
+int fl_libgit2_open(git_repository **out, const char *folder)
+{
+	IGNORE_LEAKS(true);
+	int status = git_repository_open_ext(out, folder, GIT_REPOSITORY_OPEN_CROSS_FS, NULL);
+	IGNORE_LEAKS(false);
+	return status;
 }
 
 static fl_commit_id id_of(const git_oid *oid)
@@ -155,7 +174,7 @@ static fl_error *check_out(fl_repo *repo, const char *commit, const char *folder
 	git_checkout_options options;
 	git_checkout_options_init(&options, GIT_CHECKOUT_OPTIONS_VERSION);
 	options.checkout_strategy = GIT_CHECKOUT_FORCE;
-	if (git_repository_open(&handle, repo->git_folder) || git_repository_set_workdir(handle, folder, 0) ||
+	if (fl_libgit2_open(&handle, repo->git_folder) || git_repository_set_workdir(handle, folder, 0) ||
 	    git_index_open(&index, index_path) || git_repository_set_index(handle, index) ||
 	    find_tree(&tree, handle, commit))
 		return fl_libgit2_error("cannot prepare a checkout");

@@ -119,7 +119,7 @@ fl_error *fl_repo_open(fl_repo **out, fl_task *task, const char *folder)
 	repo->task = task;
 	if (!lies_in_repository(folder))
 		return fl_error_new(FL_EUSAGE, "%s is not a git repository; go to one, or name it with --root", folder);
-	if (git_repository_open_ext(&repo->handle, folder, GIT_REPOSITORY_OPEN_CROSS_FS, NULL) == 0) {
+	if (fl_libgit2_open(&repo->handle, folder) == 0) {
 		hide_index(repo->handle);
 		inspect(repo);
 	} else {

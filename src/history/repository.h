@@ -59,6 +59,8 @@ struct fl_repo {
  * set. */
 FL_MUST_USE fl_error *fl_git(fl_repo *repo, const char *const *env, const char *const *arguments, fl_buf *output,
                              int *status);
+/* Opens the repository that holds `folder`, and returns libgit2's status. */
+int fl_libgit2_open(struct git_repository **out, const char *folder);
 /* The last libgit2 error, after `action`. */
 FL_NONNULL_RESULT fl_error *fl_libgit2_error(const char *action);
 fl_commit_id fl_commit_id_of(fl_span hex);
