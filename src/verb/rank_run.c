@@ -233,6 +233,23 @@ fl_error *rank_obtain_run(fl_call *call)
 	return error;
 }
 
+/* Collecting credits a test with every frame of its trace but those in test code, which in Rust shares the file. */
+static bool is_inline_test(const fl_test_run *run, const struct fl_clue *clue)
+{
+	return run->command.count && fl_names_find(&run->spectrum->files, fl_span_of(clue->file)) != FL_NONE &&
+	       !fl_spectrum_find(run->spectrum, clue->file, clue->line);
+}
+
+static void add_failures_clues(const fl_call *call, const fl_test_run *run, const char *only_test, fl_clues *clues)
+{
+	FL_AUTO(fl_traces) *traces = traces_of_failures(call, run->spectrum, only_test);
+	FL_SCOPED(fl_clues) frames = {0};
+	fl_traces_evidence.clues(traces, &frames);
+	FL_EACH (clue, frames.all)
+		if (fl_project_is_test(call->project, clue->file) || !is_inline_test(run, clue))
+			fl_clues_add(clues, *clue);
+}
+
 void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *only_test, fl_clues *clues)
 {
 	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
@@ -241,8 +258,6 @@ void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *
 		    fl_evidence_type_of(kind)->clues)
 			fl_evidence_type_of(kind)->clues(fl_evidence_data(evidence), clues);
 	}
-	if (run) {
-		FL_AUTO(fl_traces) *traces = traces_of_failures(call, run->spectrum, only_test);
-		fl_traces_evidence.clues(traces, clues);
-	}
+	if (run)
+		add_failures_clues(call, run, only_test, clues);
 }
