@@ -186,7 +186,7 @@ fl_error *fl_pipeline_check(const fl_ini *pipeline, fl_strings *stages)
 		FL_TRY(fl_entry_blame(check_entry(entry), entry));
 		const char *stage = fl_entry_stage(entry);
 		/* --stages may pick some of a file's stages; the file's own list must have them all. */
-		if (!stage || fl_strings_has(stages, stage) || (listed.count && !list->file))
+		if (!stage || fl_strings_has(stages, stage) || (list && listed.count && !list->file))
 			continue;
 		FL_TRY(fl_entry_blame(listed.count ? fl_error_new(FL_EINPUT, "%s is not among the stages; add it there", stage)
 		                                   : add_stage(stages, stage),

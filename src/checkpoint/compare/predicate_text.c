@@ -85,7 +85,7 @@ json_t *fl_predicate_json(const explainer *e, const predicate *p)
 		                      json_pack("{so ss so}", "column", fl_json_text(column), "op", op, "value", value));
 	}
 	return json_pack("{so so sI sb sI sI}", "predicate", fl_json_text(p->count ? fl_buf_str(&text) : "every row"),
-	                 "conditions", conditions, "rows", (json_int_t)(p->affected + p->others), "exact",
+	                 "conditions", conditions, "rows", (json_int_t)p->affected + (json_int_t)p->others, "exact",
 	                 p->affected == e->affected && !p->others, "affected", (json_int_t)e->affected, "affected_selected",
 	                 (json_int_t)p->affected);
 }

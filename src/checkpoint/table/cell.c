@@ -96,7 +96,7 @@ bool fl_cell_number(struct cell cell, struct number *out)
 {
 	if (cell.type == CELL_ABSENT || cell.type == CELL_VERBATIM || !cell.size || cell.size > 400)
 		return false;
-	if (cell.data[0] > '9' && cell.data[0] != '\xe2')
+	if (fl_is_letter(cell.data[0]))
 		return false;
 	struct number number = {0};
 	bool dropped = false;
