@@ -22,7 +22,8 @@ from typing import Any
 from harness import FAULTLINE, FULL, cache, peer, report
 
 HERE = Path(__file__).parent
-SEEDS = range(1, 6) if FULL else range(1, 3)
+# A traceback names the culprit's line for seed 1, and not even its file for seed 5.
+SEEDS = (1, 2, 3, 4, 5) if FULL else (1, 5)
 HISTORIES = ("linear", "merges", "skips", "traced", "flaky") if FULL else ("linear", "traced", "flaky")
 INPUTS = ("lines", "chars", "json", "csv", "code", "slippage") if FULL else ("chars", "slippage")
 CVISE_SECONDS = 300 if FULL else 10
