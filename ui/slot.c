@@ -42,7 +42,7 @@ void kept_query_free(kept_query *kept)
 
 void slot_init(struct slot *slot, struct workbench *bench, const struct view_ops *ops)
 {
-	*slot = (struct slot){.view = {ops, fl_alloc(1, FL_MAX(ops->state_size, 1))}, .bench = bench};
+	*slot = (struct slot){.view = {.ops = ops, .state = fl_alloc(1, FL_MAX(ops->state_size, 1))}, .bench = bench};
 }
 
 void slot_release(struct slot *slot)
@@ -115,7 +115,9 @@ void slot_go(struct slot *slot, size_t position)
 
 void slot_step(struct slot *slot, ptrdiff_t rows)
 {
-	slot_go(slot, offset_within(slot->cursorless && rows < 0 ? FL_MIN(slot->end_top, slot_position(slot)) : slot_position(slot), rows, SIZE_MAX));
+	slot_go(slot, offset_within(slot->cursorless && rows < 0 ? FL_MIN(slot->end_top, slot_position(slot))
+	                                                         : slot_position(slot),
+	                            rows, SIZE_MAX));
 }
 
 void slot_scroll(struct slot *slot, ptrdiff_t rows)
