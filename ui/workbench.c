@@ -142,6 +142,9 @@ static fl_error *run(struct workbench *bench, fl_call **first)
 		on_case_changed(bench);
 		run_loop(bench);
 	}
+	/* What the jobs hand in as they are cancelled was never seen, and must not replace what was. */
+	if (terminal_hung_up())
+		fl_case_stop_keeping(bench->c);
 	terminal_close();
 	jobs_free(&bench->jobs);
 	terminal_release_signals();

@@ -101,6 +101,8 @@ bool fl_case_recall(fl_case *c, const char *verb, fl_strings *words, bool *resto
  * and the case stays in memory.
  */
 void fl_case_keep(fl_case *c, fl_task *task);
+/* Leaves the saved case as it is now. */
+void fl_case_stop_keeping(fl_case *c);
 /*
  * Makes this the project's last saved case (or the one with that number or path as `name`), and loads the kinds
  * in the bit mask that it does not hold yet. *found is false if the project has none. Runs no command.

@@ -92,6 +92,11 @@ void fl_case_keep(fl_case *c, fl_task *task)
 		note_unsaved(task, case_save(c, task, FL_KIND_COUNT));
 }
 
+void fl_case_stop_keeping(fl_case *c)
+{
+	c->kept = false;
+}
+
 void fl_case_clues(fl_case *c, fl_clues *out)
 {
 	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {

@@ -106,6 +106,8 @@ static fl_error *save(fl_case *c, fl_task *task, enum fl_kind kind)
 		return NULL;
 	bool overtaken = false;
 	int64_t revision = 0;
+	if (kind == FL_BISECTION) /* verdicts may be hours of work */
+		store_wait_for_disk(c->store, true);
 	FL_TRY(store_begin(c->store));
 	FL_TRY(store_end(c->store, write_unless_overtaken(c, kind, &overtaken, &revision)));
 	if (!overtaken) {
@@ -153,6 +155,7 @@ static fl_error *append(fl_case *c, fl_task *task, enum fl_kind kind, json_t *en
 	if (c->kept) {
 		if (!c->store)
 			FL_TRY(move_to_new_file(c, NULL));
+		store_wait_for_disk(c->store, true);
 		FL_TRY(store_begin(c->store));
 		FL_TRY(store_end(c->store, append_stored(c->store, type->name, entry, &entries)));
 	} else {

@@ -101,13 +101,18 @@ static fl_error *connect_to(store **out, const char *path, int flags)
 	return NULL;
 }
 
+void store_wait_for_disk(store *file, bool wait)
+{
+	fl_error_free(execute(file, wait ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = OFF"));
+}
+
 fl_error *store_open(store **out, const char *path, bool read_only)
 {
 	FL_AUTO(store) *file = NULL;
 	FL_TRY(connect_to(&file, path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE));
 	int64_t format;
 	FL_TRY(read_format(file, &format));
-	FL_TRY(execute(file, "PRAGMA synchronous = NORMAL"));
+	store_wait_for_disk(file, format > 0);
 	if (format < FORMAT) {
 		FL_TRY(store_begin(file));
 		FL_TRY(store_end(file, migrate(file)));

@@ -10,6 +10,11 @@ FL_MUST_USE fl_error *store_open(store **out, const char *path, bool read_only);
 void store_free(store *file);
 FL_DEFINE_AUTO(store)
 const char *store_path(const store *file);
+/*
+ * Every write survives a kill. Only one that waits for the disk, some 20 ms, survives a power cut too. A new file starts
+ * without waiting, since its first contents can be worked out again and the first screen is waiting for them.
+ */
+void store_wait_for_disk(store *file, bool wait);
 
 /* Between these two, no other instance writes. store_end takes `error`, rolls back if there is one, and returns it. */
 FL_MUST_USE fl_error *store_begin(store *file);

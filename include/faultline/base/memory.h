@@ -45,7 +45,7 @@ static inline void fl_free_indirect(void *pointer)
 		if (*pointer)                                        \
 			type##_free(*pointer);                           \
 	}
-#define FL_AUTO(type) __attribute__((cleanup(type##_auto))) type
+#define FL_AUTO(type) __attribute__((cleanup(type##_auto), unused)) type
 /* For values: `FL_SCOPED(fl_buf) text = {0};` calls fl_buf_free(&text) when the scope ends. */
 #define FL_SCOPED(type) __attribute__((cleanup(type##_free))) type
 /* Moves a pointer out of its guard. */
