@@ -119,8 +119,8 @@ static void release(struct workbench *bench)
 	prompt_close(&bench->prompt);
 	messages_dismiss(&bench->messages);
 	kept_query_free(&bench->search);
-	fl_strings *lists[] = {&bench->messages.log, &bench->query_history, &bench->command_history, &bench->last_typed,
-	                       &bench->unconfirmed, &bench->waiting};
+	fl_strings *lists[] = {&bench->messages.log, &bench->query_history, &bench->command_history,
+	                       &bench->last_typed,   &bench->unconfirmed,   &bench->waiting};
 	for (size_t i = 0; i < FL_COUNT(lists); i++)
 		fl_strings_free(lists[i]);
 	free(bench->keys.items);

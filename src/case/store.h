@@ -11,8 +11,8 @@ void store_free(store *file);
 FL_DEFINE_AUTO(store)
 const char *store_path(const store *file);
 /*
- * Every write survives a kill. Only one that waits for the disk, some 20 ms, survives a power cut too. A new file starts
- * without waiting, since its first contents can be worked out again and the first screen is waiting for them.
+ * Every write survives a kill. Only one that waits for the disk, some 20 ms, survives a power cut too. A new file
+ * starts without waiting, since its first contents can be worked out again and the first screen is waiting for them.
  */
 void store_wait_for_disk(store *file, bool wait);
 
