@@ -76,7 +76,9 @@ static inline void sight(const struct sieve *sieve, fl_span text, size_t at, str
 {
 	for (size_t next = sieve->slots[slot_of(text.data + at)]; next;) {
 		const struct sign *sign = &sieve->signs.items[next - 1];
-		if (fl_span_equal(fl_span_head(fl_span_from(text, at), sign->text.size), sign->text)) {
+		size_t last = sign->text.size - 1;
+		if (fl_span_at(text, at + last) == sign->text.data[last] &&
+		    memcmp(text.data + at, sign->text.data, last) == 0) {
 			seen->found |=
 				sign->strength != HINT && !is_call_site(sign->text, fl_span_from(text, at + sign->text.size));
 			seen->dialects |= sign->dialects;

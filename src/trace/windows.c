@@ -5,13 +5,17 @@
 
 /* In lines: before a sign, after one, and after an opener. */
 enum { REACH_BACK = 100, REACH_ON = 100, OPENER_REACH = 2000 };
+/* An indented sign has no prefix, so its trace does not reach past this many dated entries in a row. */
+enum { ENTRY_REACH = 8 };
 
 struct window {
 	struct reading reading;
-	size_t number; /* of the next line */
-	size_t reach;  /* how many more lines are kept if no sign comes */
-	fl_buf behind; /* the last lines passed over, when they lie in earlier blocks */
-	fl_buf plain;  /* a block without its colours */
+	size_t number;  /* of the next line */
+	size_t reach;   /* how many more lines are kept if no sign comes */
+	size_t entries; /* the dated entries in a row that were last kept */
+	bool is_bare;   /* the reach is that of an indented sign */
+	fl_buf behind;  /* the last lines passed over, when they lie in earlier blocks */
+	fl_buf plain;   /* a block without its colours */
 };
 
 fl_trace_scanner *fl_trace_scanner_new(fl_task *task, fl_project *project, const char *const *app)
@@ -56,6 +60,34 @@ static fl_span last_lines(fl_span text, size_t *count)
 	return fl_span_from(text, start);
 }
 
+static bool is_dated(fl_span line)
+{
+	return fl_span_at(line, 4) == '-' && fl_is_digit(line.data[0]) && fl_is_digit(line.data[3]);
+}
+
+/* How many of the lines before an indented sign may belong to its trace. */
+static size_t reach_back(fl_span lines)
+{
+	size_t count = 0;
+	for (size_t entries = 0; count < REACH_BACK && entries < ENTRY_REACH; count++) {
+		if (!lines.size)
+			return REACH_BACK;
+		fl_span line = last_lines(lines, &(size_t){1});
+		entries = is_dated(line) ? entries + 1 : 0;
+		lines.size -= line.size;
+	}
+	return count;
+}
+
+static void update_reach(struct window *window, const struct arrival *arrival)
+{
+	size_t reach = arrival->seen.has_opener ? OPENER_REACH : arrival->seen.found ? REACH_ON : 0;
+	if (reach >= window->reach)
+		window->is_bare = reach == REACH_ON && fl_is_blank(fl_span_at(arrival->raw, 0));
+	window->entries = !reach && is_dated(arrival->raw) ? window->entries + 1 : 0;
+	window->reach = window->is_bare && window->entries == ENTRY_REACH ? 0 : FL_MAX(window->reach - 1, reach);
+}
+
 static void add_quiet_lines(struct window *window, fl_span text, size_t number)
 {
 	const struct sieve *sieve = &window->reading.scanner->sieve;
@@ -63,19 +95,20 @@ static void add_quiet_lines(struct window *window, fl_span text, size_t number)
 		reading_add(&window->reading, &(struct arrival){line, number++, sieve_all(sieve, line)});
 }
 
-/* Passes over lines with no sign in them. If a sign comes next, the last of them are read after all. */
-static void pass_over(struct window *window, fl_span lines, bool sign_follows)
+/* Passes over lines with no sign in them. If the text `next` starts with one, the last are read after all. */
+static void pass_over(struct window *window, fl_span lines, fl_span next)
 {
 	window->number += fl_count_byte(lines, '\n');
-	size_t wanted = REACH_BACK;
+	size_t reach = fl_is_blank(fl_span_at(next, 0)) ? reach_back(lines) : REACH_BACK;
+	size_t wanted = reach;
 	fl_span near = last_lines(lines, &wanted);
-	size_t near_count = REACH_BACK - wanted;
+	size_t near_count = reach - wanted;
 	fl_span far = last_lines(fl_buf_span(&window->behind), &wanted);
-	if (sign_follows) {
+	if (next.size) {
 		/* With no line left out since the last one read, the streams simply go on. */
 		if (near.size + far.size < lines.size + window->behind.size || !wanted)
 			reading_flush(&window->reading);
-		add_quiet_lines(window, far, window->number - (REACH_BACK - wanted));
+		add_quiet_lines(window, far, window->number - (reach - wanted));
 		add_quiet_lines(window, near, window->number - near_count);
 		fl_buf_resize(&window->behind, 0);
 		return;
@@ -95,7 +128,7 @@ static void scan_block(struct window *window, fl_span block)
 			size_t sign = sieve_find(sieve, block);
 			const char *feed = sign == FL_NONE ? NULL : memrchr(block.data, '\n', sign);
 			size_t start = sign == FL_NONE ? block.size : feed ? (size_t)(feed - block.data) + 1 : 0;
-			pass_over(window, fl_span_head(block, start), sign != FL_NONE);
+			pass_over(window, fl_span_head(block, start), fl_span_from(block, start));
 			block = fl_span_from(block, start);
 			window->reach = sign != FL_NONE;
 		}
@@ -103,8 +136,7 @@ static void scan_block(struct window *window, fl_span block)
 		if (!fl_span_next_line(&block, &arrival.raw))
 			break;
 		arrival.seen = sieve_all(sieve, arrival.raw);
-		size_t reach = arrival.seen.has_opener ? OPENER_REACH : arrival.seen.found ? REACH_ON : 0;
-		window->reach = FL_MAX(window->reach - 1, reach);
+		update_reach(window, &arrival);
 		window->number++;
 		reading_add(&window->reading, &arrival);
 	}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -25,10 +26,12 @@ def large_log(folder: Path) -> Path:
     if not log.exists():
         generator = Path(__file__).with_name("genlogs.py")
         subprocess.run([sys.executable, generator, folder, "--size", "200M"], check=True, capture_output=True)
-        parts = [folder / name for name in ("gateway.jsonl", "orders.log", "payments.logfmt")]
-        log.write_bytes(b"".join(part.read_bytes() for part in parts))
-        for part in parts:
-            part.unlink()
+        # Copied in pieces, since a child's peak memory starts from this process's.
+        with log.open("wb") as whole:
+            for name in ("gateway.jsonl", "orders.log", "payments.logfmt"):
+                with (folder / name).open("rb") as part:
+                    shutil.copyfileobj(part, whole)
+                (folder / name).unlink()
     return log
 
 
