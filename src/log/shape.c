@@ -110,6 +110,25 @@ static const char *past_address(const char *at, const char *end)
 	return at;
 }
 
+/* After an HTTP method, the path's leading words say which route a request took: GET /orders/<*>. */
+static fl_span route_of(const struct shaping *out, fl_span path)
+{
+	fl_span written = fl_span_between(out->start, out->at);
+	size_t size = 0;
+	if (!fl_span_ends(written, "GET ") && !fl_span_ends(written, "POST ") && !fl_span_ends(written, "PUT ") &&
+	    !fl_span_ends(written, "DELETE ") && !fl_span_ends(written, "PATCH "))
+		return fl_span_head(path, 0);
+	for (size_t at = 1, segments = 0; at <= FL_MIN(path.size, (size_t)40) && segments < 2; at++) {
+		if (at == path.size || path.data[at] == '/') {
+			size = FL_MIN(at + 1, path.size);
+			segments++;
+		} else if (!fl_is_lower(path.data[at])) {
+			break;
+		}
+	}
+	return fl_span_head(path, size);
+}
+
 static inline const char *put_word(struct shaping *out, const char *at, const char *end)
 {
 	const char *start = at;
@@ -117,6 +136,14 @@ static inline const char *put_word(struct shaping *out, const char *at, const ch
 	for (; at < end && classes[(uint8_t)*at]; at++)
 		seen |= classes[(uint8_t)*at];
 	bool url = end - at > 2 && at[0] == ':' && at[1] == '/' && at[2] == '/';
+	fl_span route = *start == '/' ? route_of(out, fl_span_between(start, at)) : (fl_span){start, 0};
+	if (route.size) {
+		memcpy(out->at, start, route.size);
+		out->at += route.size;
+		if (start + route.size < at)
+			put_value(out);
+		return past_address(at, end);
+	}
 	if (url || (*start == '/' && at < end && *at == '?')) {
 		put_value(out);
 		return past_address(at, end);

@@ -84,16 +84,24 @@ static bool is_outcome(fl_span word)
 	return word.size > 4 && fl_is_letter(word.data[0]) && (fl_span_ends(word, "ed") || fl_span_ends(word, "ing"));
 }
 
+/* A country, a currency or the like. */
+static bool is_code(fl_span word)
+{
+	return (word.size == 2 || word.size == 3) && fl_is_upper(word.data[0]) && fl_is_upper(word.data[word.size - 1]);
+}
+
 static bool acts_as_value(const fl_span *shapes, const struct slot *siblings, size_t count)
 {
 	fl_span shape = shapes[siblings->shape];
 	fl_span before = fl_span_head(shape, siblings->start),
 			after = fl_span_from(shape, siblings->start + siblings->size);
-	size_t fixed = count_fixed_words(before) + count_fixed_words(after), masked = 0, partly = 0, outcomes = 0;
+	size_t fixed = count_fixed_words(before) + count_fixed_words(after), masked = 0, partly = 0, outcomes = 0,
+		   codes = 0;
 	for (size_t i = 0; i < count; i++) {
 		fl_span word = {shapes[siblings[i].shape].data + siblings[i].start, siblings[i].size};
 		masked += fl_span_is(word, WILDCARD);
 		partly += fl_span_has(word, WILDCARD);
+		codes += is_code(word);
 		outcomes += is_outcome(word);
 	}
 	char last = before.size ? before.data[before.size - 1] : ' ', next = fl_span_at(after, 0);
@@ -105,7 +113,7 @@ static bool acts_as_value(const fl_span *shapes, const struct slot *siblings, si
 		return count >= 10 && before.size;
 	if (masked)
 		return fixed >= 3 || count >= 3 || partly == count;
-	return count >= (follows_noun(before) ? 3U : fixed >= 4 ? 4U : 6U);
+	return count >= (follows_noun(before) || codes == count ? 3U : fixed >= 4 ? 4U : 6U);
 }
 
 /* Replaces one word of each shape that has a value there, and says whether any was. */
