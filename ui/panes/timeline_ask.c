@@ -82,8 +82,8 @@ static void answer_question(struct view *view)
 
 static void set_question(struct timeline_pane *pane, const struct fl_log_question *question)
 {
-	FL_AUTO_FREE char *old_request = pane->request;
-	FL_AUTO_FREE char *old_grep = pane->grep;
+	FL_UNUSED FL_AUTO_FREE char *old_request = pane->request;
+	FL_UNUSED FL_AUTO_FREE char *old_grep = pane->grep;
 	pane->question = *question;
 	pane->question.request = pane->request = fl_strdup(question->request);
 	pane->question.grep = pane->grep = fl_strdup(question->grep);
