@@ -112,6 +112,29 @@ static void weigh_hunks(table *t, const fl_changes *changes)
 	free(marking.marks.items);
 }
 
+/* Edited code that ran only at import, and that no suspect names, may still be the fault: a base class, say. */
+static void add_edits_at_import(table *t, const fl_changes *changes)
+{
+	double best = t->candidates.count ? t->candidates.items[0]->weight : 0;
+	FL_EACH (candidate, t->candidates)
+		best = FL_MAX(best, (*candidate)->weight);
+	FL_EACH (hunk, changes->hunks) {
+		if (!holds_code(hunk->old_text) || !table_admits(t, hunk->file))
+			continue;
+		for (uint32_t number = hunk->line; number < hunk->line + hunk->count; number++) {
+			const struct fl_spectrum_line *line = fl_spectrum_find(t->spectrum, hunk->file, number);
+			if (!line || !line->at_import || line->ep || table_find(t, hunk->file, number))
+				continue;
+			struct source *source = table_source(t, hunk->file);
+			struct fl_outline_line shape = fl_outline_at(&source->outline, number);
+			if (shape.kind == FL_STATEMENT_CONTROL && !fl_span_starts(fl_span_trim(shape.text), "class "))
+				continue;
+			table_weigh(t, table_candidate(t, source, number), best + WEIGHT_EDIT_AT_IMPORT,
+			            "changed %s, and runs at import, outside any test", since(t, changes));
+		}
+	}
+}
+
 static const char *how_long_ago(table *t, int64_t then)
 {
 	static const struct {
@@ -154,6 +177,8 @@ void weigh_changes(table *t, const fl_changes *changes)
 {
 	if (table_uses(t, FL_SIGNAL_CHANGES))
 		weigh_hunks(t, changes);
+	if (table_uses(t, FL_SIGNAL_CHANGES) && t->failing.count)
+		add_edits_at_import(t, changes);
 	if (table_uses(t, FL_SIGNAL_RECENCY) && changes->origins.count)
 		weigh_origins(t, changes);
 }

@@ -29,7 +29,8 @@
 /* Set by judgement: the tuning bugs have few such faults, or no such evidence. */
 #define WEIGHT_DEFINITION (-2.5) /* below the statement that uses it */
 #define WEIGHT_CHANGED 3.0
-#define WEIGHT_ADDED (-0.7) /* on top of that: new code is less often the fault than rewritten code */
+#define WEIGHT_ADDED (-0.7)          /* on top of that: new code is less often the fault than rewritten code */
+#define WEIGHT_EDIT_AT_IMPORT (-4.0) /* below the best suspect */
 #define WEIGHT_UNDOING 5.0
 #define WEIGHT_LOGS 1.5
 #define WEIGHT_BISECTION 4.0

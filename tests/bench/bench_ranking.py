@@ -102,10 +102,10 @@ class Checkout:
                 break
         else:
             return 0
+        present = [f"{package}*", ":!*test*"]  # unlike `sources`, every pattern here matches a file
         self.git("commit", "-q", "-m", "The buggy version")
         buggy = self.git("rev-parse", "HEAD").decode().strip()
-        self.git("restore", "--staged", "--worktree", "--source", ancestor, "--", ".")
-        self.git("checkout", bug["fix"], "--", *bug["test_files"])
+        self.git("restore", "--staged", "--worktree", "--source", ancestor, "--", *present)
         try:
             self.git("apply", "--index", "-C1", text=self.git("diff", bug["parent"], bug["fix"], "--", *sources))
             passing = [*self.command[:3], "-o", "addopts=", *bug["failing"]]
@@ -114,7 +114,7 @@ class Checkout:
         except subprocess.CalledProcessError:
             return 0
         self.git("commit", "-q", "-m", "An earlier version, fixed")
-        self.git("restore", "--worktree", "--source", buggy, "--", ".")
+        self.git("restore", "--worktree", "--source", buggy, "--", *present)
         return size
 
 

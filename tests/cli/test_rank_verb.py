@@ -169,3 +169,14 @@ def test_rerun_uses_the_case_and_notices_a_failure_that_has_gone(shop, tmp_path_
     answer = shop.json("rank", "--rerun=1", "--saved-command")
     assert answer["failed"] == 1
     assert "test_once.py::test_once failed before and passes now: it is flaky." in answer["notes"]
+
+
+def test_an_edit_that_runs_only_at_import_is_a_suspect(faultline):
+    test = "from errors import Missing\ndef test_it(): assert issubclass(Missing, KeyError)\n"
+    faultline.write({"errors.py": "class Missing(KeyError):\n    pass\n", "test_errors.py": test})
+    faultline.git("init", "-q")
+    commit(faultline, "Add an error")
+    faultline.write({"errors.py": "class Missing(ValueError):\n    pass\n"})
+    (suspect,) = faultline.json("rank", "--", *PYTEST)["suspects"]
+    assert (suspect["line"], suspect["ef"]) == (1, 0)
+    assert "runs at import" in suspect["reasons"][0]
