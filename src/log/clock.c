@@ -74,7 +74,8 @@ int64_t clock_hand_instant(struct clock_hand *hand, struct fl_stamp stamp)
 
 void log_clock_remember(log_clock *clock, uint64_t offset, int64_t local)
 {
-	const struct anchor *last = clock->anchors.count ? &clock->anchors.items[clock->anchors.count - 1] : NULL;
-	if (!last || (offset > last->offset && llabs(local - last->local) > 3600))
+	size_t count = clock->anchors.count;
+	struct anchor last = count ? clock->anchors.items[count - 1] : (struct anchor){0};
+	if (!count || (offset > last.offset && llabs(local - last.local) > 3600))
 		FL_PUSH(clock->anchors, (struct anchor){offset, local});
 }

@@ -128,7 +128,8 @@ def workbench(logs: Logs) -> Session:
 def growth(sizes: list[Logs]) -> None:
     sessions = [workbench(logs) for logs in sizes]
     for logs, session in zip(sizes, sessions):
-        line = f"workbench, {logs.size}B: first rows {session.first_rows_ms:.0f} ms, key {session.key_ms:.1f} ms (95th percentile)"
+        line = f"workbench, {logs.size}B: first rows {session.first_rows_ms:.0f} ms"
+        line += f", key {session.key_ms:.1f} ms (95th percentile)"
         if logs is not sizes[0]:
             each = (session.resident_bytes - sessions[0].resident_bytes) / (logs.entries - sizes[0].entries)
             line += f", {each:.1f} bytes an entry; target 48: {'met' if each <= 48 else 'MISSED'}"

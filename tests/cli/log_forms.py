@@ -135,7 +135,8 @@ ACCESS = {
         STATUS,
     ),
     "haproxy": Form(
-        f"{SYSLOG} lb-1 haproxy[14]: 192.0.2.1:3317 [%d/%b/%Y:%H:%M:%S.<ms>] web shop/s1 10/0/30/69/109 <level> 500 - - "
+        f"{SYSLOG} lb-1 haproxy[14]: 192.0.2.1:3317 [%d/%b/%Y:%H:%M:%S.<ms>] web shop/s1 10/0/30/69/109 "
+        "<level> 500 - - "
         '---- 1/1/1/1/0 0/0 "GET /a?rid=<id> HTTP/1.1"',
         STATUS,
     ),
@@ -151,7 +152,8 @@ ACCESS = {
         f"{LOCAL} 192.0.2.9 GET /a rid=<id> 443 - 192.0.2.1 <level> 0 500",
         STATUS,
         header="#Software: Microsoft Internet Information Services 10.0\n#Date: 2025-03-14 00:00:00\n"
-        "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query s-port cs-username c-ip sc-status sc-substatus time-taken\n",
+        "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query s-port cs-username c-ip "
+        "sc-status sc-substatus time-taken\n",
     ),
 }
 
@@ -267,11 +269,10 @@ WRAPPED = {
         trace_line=f"{NANO} stdout F <msg>",
     ),
     "docker-split": Form(
-        f'{{"log":"<level> <msg> r","stream":"stdout","time":"{NANO}"}}\n{{"log":"id=<id>\\r\\n","stream":"stdout","time":"{NANO}"}}'
+        f'{{"log":"<level> <msg> r","stream":"stdout","time":"{NANO}"}}\n'
+        f'{{"log":"id=<id>\\r\\n","stream":"stdout","time":"{NANO}"}}'
     ),
-    "fluent-bit": Form(
-        f'{{"date":<s>.<ms>,"log":"<level> <msg> <id>","stream":"stderr","kubernetes":{{"pod_name":"a"}}}}'
-    ),
+    "fluent-bit": Form('{"date":<s>.<ms>,"log":"<level> <msg> <id>","stream":"stderr","kubernetes":{"pod_name":"a"}}'),
     "jenkins": Form(f"[{ISO}] [<level>] <msg> <id>", trace=JAVA, trace_line=f"[{ISO}] <msg>"),
     "gitlab": Form("%Y-%m-%dT%H:%M:%S.<us>Z 01O <level>: <msg> <id>", ("INFO", "WARNING", "ERROR")),
     "gh-run-view": Form(

@@ -278,7 +278,7 @@ def test_divergence_names_the_entry_the_expected_step_and_the_call(faultline):
     faultline.write(
         {
             "a.log": requests(**HEALTHY, r_3=["opened", "cache hit", 'region "ch" kept as typed', "gave up"]),
-            "shop/region.py": "def region(code):\n    log.warning(\n        'region \"%s\" kept as typed', code\n    )\n",
+            "shop/region.py": "def region(c):\n    log.warning(\n        'region \"%s\" kept as typed', c\n    )\n",
         }
     )
     found = faultline.json("logs", "--diverge", "a.log")
