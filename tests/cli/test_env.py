@@ -4,7 +4,13 @@ import os
 
 import pytest
 
-SNAPSHOT = "system   umask=0077\nsystem   timezone=Asia/Tokyo\nlimit    open-files=200\nvariable MODE=strict\nvariable NOISE=1\n"
+SNAPSHOT = """\
+system   umask=0077
+system   timezone=Asia/Tokyo
+limit    open-files=200
+variable MODE=strict
+variable NOISE=1
+"""
 
 
 @pytest.fixture(autouse=True)

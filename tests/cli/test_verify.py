@@ -7,7 +7,15 @@ from program import PYTEST
 
 BUGGY = "def double(n):\n    return n + 2\n" + "\n" * 9 + "def half(n):\n    return n / 2\n"
 FIXED = BUGGY.replace("n + 2", "n * 2")
-TESTS = "from calc import *\n\ndef test_double():\n    assert double(3) == 6\n\ndef test_half():\n    assert half(3) == 1.5\n"
+TESTS = """\
+from calc import *
+
+def test_double():
+    assert double(3) == 6
+
+def test_half():
+    assert half(3) == 1.5
+"""
 STEPS = ("before", "with_change", "reverted", "status")
 PROVEN = ["failed", "passed", "failed", "causally supported"]
 
