@@ -88,13 +88,24 @@ static fl_error *from_patch(const struct preparation *work, const char *path)
 	return fl_error_wrap(FL_TAKE(first_problem), "%s does not apply to the working tree", path);
 }
 
-/* Undoing a commit is the change; uncommitted work is a change that is there already. */
-static fl_error *from_history(const struct preparation *work, const char *revision, const char *const *hunks)
+/* A commit is named by its id: in a report that is read later, HEAD~3 means another one. */
+static fl_error *describe_history(fl_repo *repo, const struct fl_verify_options *options, char **out)
 {
-	FL_AUTO(fl_repo) *repo = NULL;
+	if (!options->revert) {
+		*out = fl_strdup("the uncommitted changes");
+		return NULL;
+	}
+	fl_commit_id id;
+	FL_TRY(fl_repo_resolve(repo, options->revert, &id));
+	*out = fl_format("undoing %s%.7s", options->hunks && *options->hunks ? "part of " : "", id.hex);
+	return NULL;
+}
+
+/* Undoing a commit is the change; uncommitted work is a change that is there already. */
+static fl_error *from_history(const struct preparation *work, fl_repo *repo, const char *revision, const char *const *hunks)
+{
 	FL_SCOPED(fl_buf) whole = {0};
 	FL_SCOPED(fl_buf) patch = {0};
-	FL_TRY(fl_repo_open(&repo, work->task, fl_project_root(work->project)));
 	FL_TRY(fl_repo_diff(repo, revision, &whole));
 	if (!whole.size)
 		return revision ? fl_error_new(FL_EUSAGE, "%s changes no file", revision)
@@ -169,11 +180,10 @@ fl_error *change_prepare(change *out, fl_verification *result, fl_task *task, fl
 		                           options->edited[1] ? " and others" : "");
 		FL_TRY(from_edits(&work, options->edited, options->were));
 	} else {
-		result->change =
-			options->revert
-				? fl_format("undoing %s%s", options->hunks && *options->hunks ? "part of " : "", options->revert)
-				: fl_strdup("the uncommitted changes");
-		FL_TRY(from_history(&work, options->revert, options->hunks));
+		FL_AUTO(fl_repo) *repo = NULL;
+		FL_TRY(fl_repo_open(&repo, task, fl_project_root(project)));
+		FL_TRY(describe_history(repo, options, &result->change));
+		FL_TRY(from_history(&work, repo, options->revert, options->hunks));
 	}
 	find_places(&work, result);
 	return NULL;

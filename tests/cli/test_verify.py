@@ -83,7 +83,8 @@ def test_one_hunk_of_a_commit_is_undone(repo):
     commit(repo, {"calc.py": FIXED.replace("n / 2", "n // 2")})
     commit(repo, {"calc.py": BUGGY})
     assert outcome(repo, "--revert", "HEAD", status=1)[0][-1] == "refuted"
-    assert outcome(repo, "--revert", "HEAD", "--hunk", "calc.py:2")[0] == PROVEN
+    steps, answer = outcome(repo, "--revert", "HEAD", "--hunk", "calc.py:2")
+    assert (steps, answer["change"]) == (PROVEN, f"undoing part of {repo.git('rev-parse', 'HEAD')[:7]}")
 
 
 def test_a_failure_that_does_not_reproduce_or_return_is_inconclusive(repo, tmp_path_factory):
