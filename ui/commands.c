@@ -14,22 +14,15 @@ static void set_words(fl_strings *words, const char *const *argv)
 	*words = copy;
 }
 
-/* `open` with nothing to open brings back the last case: there, `R` means the command that the case recalls. */
-static bool worth_repeating(const fl_call *call)
-{
-	if (call->verb == &fl_open_verb)
-		return call->operands.count || call->command.count;
-	return call->verb != &fl_case_verb && call->verb != &fl_note_verb && call->verb != &fl_report_verb;
-}
-
 /* Takes the call. */
 static fl_error *start_typed(struct workbench *bench, fl_call *call)
 {
-	if (isatty(STDIN_FILENO) && (fl_strings_has(&call->operands, "-") || fl_strings_has(&call->operands, "/dev/stdin"))) {
+	if (isatty(STDIN_FILENO) &&
+	    (fl_strings_has(&call->operands, "-") || fl_strings_has(&call->operands, "/dev/stdin"))) {
 		fl_call_free(call);
 		return fl_error_new(FL_EUSAGE, "the workbench needs the terminal for keys; name a file, or pipe the text in");
 	}
-	if (worth_repeating(call))
+	if (fl_call_is_repeatable(call))
 		set_words(&bench->last_typed, fl_strings_argv(&call->words));
 	if (call->verb == &fl_open_verb)
 		bench->focus_placed = false;
@@ -38,7 +31,7 @@ static fl_error *start_typed(struct workbench *bench, fl_call *call)
 
 fl_error *commands_start_first(struct workbench *bench, fl_call *call)
 {
-	if (worth_repeating(call))
+	if (fl_call_is_repeatable(call))
 		fl_strings_take(&bench->command_history, fl_shell_join(fl_strings_argv(&call->words)));
 	bench->first = call;
 	return start_typed(bench, call);
@@ -65,6 +58,7 @@ static fl_error *start(struct workbench *bench, const char *const *words, bool t
 	if (running)
 		return fl_error_new(FL_EUSAGE, "%s is still running; wait for it, or cancel it with %s", call->verb->name,
 		                    KEY_FOR(bench, "cancel"));
+	call->by_key = !typed;
 	return typed ? start_typed(bench, FL_TAKE(call)) : jobs_start_verb(&bench->jobs, FL_TAKE(call), false);
 }
 

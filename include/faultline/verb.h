@@ -59,6 +59,9 @@ struct fl_call {
 	}) given;
 	bool json;
 
+	/* From the caller. */
+	bool by_key; /* nobody typed it, so the case does not recall it */
+
 	/* From fl_call_run. */
 	fl_case *c;
 	fl_project *project;
@@ -75,6 +78,8 @@ FL_MUST_USE fl_error *fl_call_parse(fl_call **out, const char *const *words);
 void fl_call_free(fl_call *call);
 FL_DEFINE_AUTO(fl_call)
 FL_MUST_USE fl_error *fl_call_run(fl_call *call, fl_case *c, fl_task *task, FILE *out);
+/* False for what only reads or annotates the case, and for one step of a search: a verdict must not be given twice. */
+bool fl_call_is_repeatable(const fl_call *call);
 /* Runs another verb into the same case, printing nothing. *status, if given, gets its exit status. */
 FL_MUST_USE fl_error *fl_call_also(const fl_call *call, const char *const *words, int *status);
 

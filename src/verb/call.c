@@ -1,7 +1,72 @@
 /* Running a call into a case, and printing its answer. */
 #include <langinfo.h>
 
+#include "faultline/rank.h"
 #include "faultline/verb.h"
+
+static bool is_step_of_search(const fl_call *call)
+{
+	static const char *const going_on[] = {"mark", "undo", "resume", "checkout", "reset", "isolate", "rows", "source"};
+	if (call->verb != &fl_bisect_verb && call->verb != &fl_checkpoints_verb)
+		return false;
+	for (size_t i = 0; i < FL_COUNT(going_on); i++) {
+		if (fl_call_has(call, going_on[i]))
+			return true;
+	}
+	bool names_pipeline = call->operands.count || fl_call_has(call, "stages");
+	return !names_pipeline && (fl_call_has(call, "step") || fl_call_has(call, "continue"));
+}
+
+bool fl_call_is_repeatable(const fl_call *call)
+{
+	if (call->verb == &fl_open_verb)
+		return call->operands.count || call->command.count;
+	return call->verb != &fl_case_verb && call->verb != &fl_note_verb && call->verb != &fl_report_verb &&
+	       !is_step_of_search(call);
+}
+
+/* These verbs bring clues without ranking them. */
+static bool may_move_suspects(const fl_call *call)
+{
+	enum fl_kind kind = call->verb->shows;
+	return kind == FL_TRACES || kind == FL_TIMELINE || kind == FL_BISECTION || kind == FL_STAGES;
+}
+
+static fl_digest digest_of_clues(fl_case *c)
+{
+	FL_SCOPED(fl_clues) clues = {0};
+	FL_SCOPED(fl_buf) text = {0};
+	fl_case_clues(c, &clues);
+	FL_EACH (clue, clues.all)
+		fl_buf_printf(&text, "%d %s:%u %g\n", (int)clue->technique, clue->file, clue->line, clue->strength);
+	return fl_digest_of(fl_buf_span(&text));
+}
+
+/* The verb's own answer stands even if the suspects cannot be brought up to date. */
+static void rank_again(const fl_call *call)
+{
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_RANKING);
+	const fl_ranking *ranking = fl_evidence_data(evidence);
+	if (!ranking)
+		return;
+	const char *test = ranking->options.only_test;
+	FL_AUTO_FREE char *restriction = test ? fl_format("--test=%s", test) : NULL;
+	FL_AUTO(fl_error) *error = fl_call_also(call, FL_ARGV("rank", restriction), NULL);
+	if (error && error->code != FL_ECANCELLED)
+		fl_task_note(call->task, "the suspects were not ranked again: %s", error->message);
+}
+
+static fl_error *run_verb(fl_call *call)
+{
+	/* On the command line a verb loads only the evidence it needs, which is too little to rank by. */
+	if (call->out || !may_move_suspects(call))
+		return call->verb->run(call);
+	fl_digest before = digest_of_clues(call->c);
+	FL_TRY(call->verb->run(call));
+	if (!fl_str_equal(before.hex, digest_of_clues(call->c).hex))
+		rank_again(call);
+	return NULL;
+}
 
 fl_error *fl_call_run(fl_call *call, fl_case *c, fl_task *task, FILE *out)
 {
@@ -11,8 +76,8 @@ fl_error *fl_call_run(fl_call *call, fl_case *c, fl_task *task, FILE *out)
 	call->out = out;
 	call->status = 0;
 	call->answered = false;
-	fl_error *error = call->verb->run(call);
-	bool is_an_investigation = call->verb->shows != FL_NOTEBOOK && call->words.count > 1;
+	fl_error *error = run_verb(call);
+	bool is_an_investigation = !call->by_key && call->words.count > 1 && fl_call_is_repeatable(call);
 	if (is_an_investigation && (!error || error->code == FL_ECANCELLED))
 		fl_case_remember(c, task, fl_strings_argv(&call->words));
 	return error;

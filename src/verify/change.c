@@ -102,7 +102,8 @@ static fl_error *describe_history(fl_repo *repo, const struct fl_verify_options 
 }
 
 /* Undoing a commit is the change; uncommitted work is a change that is there already. */
-static fl_error *from_history(const struct preparation *work, fl_repo *repo, const char *revision, const char *const *hunks)
+static fl_error *from_history(const struct preparation *work, fl_repo *repo, const char *revision,
+                              const char *const *hunks)
 {
 	FL_SCOPED(fl_buf) whole = {0};
 	FL_SCOPED(fl_buf) patch = {0};

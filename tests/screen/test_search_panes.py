@@ -1,6 +1,7 @@
 """Bisections and reductions in Checkpoints."""
 
-from histories import numbered
+from histories import commit, numbered
+from program import PYTEST
 
 TEST = "sh -c 'echo at $(cat n); [ $(cat n) -lt 5 ]'"
 
@@ -47,3 +48,24 @@ def test_a_reduction_is_seen_shrinking_and_can_be_continued(faultline, terminal)
     terminal.press("5").shows("the bug").press("C-c").shows("stopped")
     (faultline.folder / "open").touch()
     terminal.idle().press("c").shows("minimal", " 3 bytes").quit()
+
+
+def test_a_verdict_is_never_given_twice_by_running_again(faultline, terminal):
+    ids = [commit[:7] for commit in numbered(faultline)]
+    faultline.run("bisect", "--good", "HEAD~8")
+    faultline.run("bisect", "--mark", "good")
+    terminal.start().shows(f"to judge      {ids[6]}").idle().command("bisect --mark bad")
+    terminal.shows(f"to judge      {ids[5]}").idle()
+    terminal.press("R").shows("Run this?  faultline bisect --good").press("n").quit()
+
+
+def test_a_finished_bisection_moves_the_suspects(faultline, terminal):
+    faultline.git("init", "-q")
+    tests = "from calc import *\n\ndef test_net():\n    assert net(5) == 4\n\ndef test_fee():\n    assert fee()\n"
+    source = "def fee():\n    return 1\n\n\ndef net(n):\n    return n - fee()\n"
+    commit(faultline, {"calc.py": source, "test_calc.py": tests})
+    culprit = commit(faultline, {"calc.py": source.replace("1", "2")})[:7]
+    terminal.start("--", *PYTEST, size=(200, 40)).shows("1 failed", "Why").idle()
+    terminal.command("bisect --good HEAD~1 --hunks -- python3 -B -c 'import calc; assert calc.net(5) == 4'")
+    terminal.shows("needed hunk   calc.py:2", "Top suspect: calc.py:2").idle().quit()
+    assert f"hunk of {culprit}" in faultline.run("report").stdout.split("Suspects by fused score")[1]

@@ -62,12 +62,25 @@ static void add_verification(struct view *view, const fl_verification *verificat
 	                        .line = place ? place->line : 0});
 }
 
+/* A step that has a key is done with it; the others are typed. */
+static char *hint_for(const struct view *view, const struct fl_check *check)
+{
+	if (fl_str_equal(check->id, "cause"))
+		return fl_strdup(UI_KEY(view, "cause"));
+	if (fl_str_equal(check->id, "verified"))
+		return fl_format("%s, %s", UI_KEY(view, "edit"), UI_KEY(view, "verify"));
+	if (fl_str_equal(check->id, "agreement"))
+		return fl_format("%s, %s, :bisect, :logs", UI_KEY(view, "diagnose"), UI_KEY(view, "slice"));
+	return fl_format(":%s", check->how);
+}
+
 static void add_checklist(struct view *view)
 {
 	fl_checklist checklist = fl_checklist_of(view_case(view));
 	for (const struct fl_check *check = checklist.checks; check < checklist.checks + FL_CHECK_COUNT; check++) {
+		FL_AUTO_FREE char *hint = hint_for(view, check);
 		FL_AUTO_FREE char *text = check->done ? fl_format("%s %s", glyph(GLYPH_TICK), check->text)
-		                                      : fl_format("%s %s  (:%s)", glyph(GLYPH_DOT), check->text, check->how);
+		                                      : fl_format("%s %s (%s)", glyph(GLYPH_DOT), check->text, hint);
 		add_row(view->state, (struct row){.role = check->done ? ROLE_VERDICT_MATCH : ROLE_DIM, .text = text});
 	}
 }

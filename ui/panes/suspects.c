@@ -262,6 +262,18 @@ static bool can_run_tests(const struct view *view)
 	return suspects->ranking && suspects->run && suspects->run->command.count && suspects->run->spectrum->failed;
 }
 
+/* Experiments are made on Python only. */
+static bool can_experiment(const struct view *view)
+{
+	if (!can_run_tests(view))
+		return false;
+	FL_EACH (suspect, ((const struct suspects *)view->state)->ranking->suspects) {
+		if (fl_span_ends(fl_span_of(suspect->file), ".py"))
+			return true;
+	}
+	return false;
+}
+
 /* A command that the user did not give in this session is shown first. */
 static void rank_running_tests(struct view *view, const char *option)
 {
@@ -286,7 +298,7 @@ static void rerun_failing(struct view *view)
 }
 
 static const struct view_action actions[] = {
-	{"deep", "D", "deep", "experiment on the top lines", deep, can_run_tests, 0},
+	{"deep", "D", "deep", "experiment on the top lines", deep, can_experiment, 0},
 	{"formula", "f", "formula", "fused, Ochiai, Tarantula or D*", next_formula, has_spectrum, 0},
 	{"one-test", "t", "one test", "rank by one failing test, then the next", one_test, has_several_failures, 0},
 	{"group", "v", "group", "list by line, function or file", next_grouping, has_rows, 0},
