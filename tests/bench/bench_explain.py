@@ -38,9 +38,6 @@ SUITES = [
     Suite(
         "tabulate", "0.9.0", "test", "tabulate/__init__.py", "return len(string) - pos - 1", "return len(string) - pos"
     ),
-    Suite(
-        "boltons", "24.0.0", "tests", "boltons/iterutils.py", "if lc < size and do_fill", "if lc < size - 1 and do_fill"
-    ),
 ]
 
 
