@@ -60,6 +60,16 @@ static fl_error *choose_test(fl_call *call, fl_collection *collection, struct fl
 	return NULL;
 }
 
+static fl_error *require_python(fl_project *project)
+{
+	FL_EACH (file, *fl_project_files(project)) {
+		if (fl_span_ends(fl_span_of(*file), ".py"))
+			return NULL;
+	}
+	return fl_error_new(FL_EUSAGE, "slices need Python, and %s has no .py file; try faultline diagnose, or give --root",
+	                    fl_project_root(project));
+}
+
 static fl_error *run_slice(fl_call *call)
 {
 	struct fl_slice_options options = {.memory = FL_SLICE_MEMORY};
@@ -67,6 +77,7 @@ static fl_error *run_slice(fl_call *call)
 	FL_SCOPED(fl_collection) collection = {0};
 	FL_AUTO(fl_slice) *slice = NULL;
 	FL_TRY(parse_options(call, &options));
+	FL_TRY(require_python(call->project));
 	FL_TRY(fl_explain_command(call, &command));
 	options.argv = fl_strings_argv(&command);
 	if (!options.test && !options.file && !options.input_path)

@@ -122,6 +122,7 @@ def test_no_slice_is_status_1_with_the_reason(faultline, options, problem):
 
 
 def test_bad_usage(faultline):
+    assert "slices need Python" in faultline.error("slice", "--", "go", "test")
     faultline.write({"stage.py": PIPELINE})
     assert "--at takes FILE:LINE" in faultline.error("slice", "--at", "stage.py", "--", "true")
     assert "gone.py is not a file of the project" in faultline.error("slice", "--at", "gone.py:1", "--", "true")
