@@ -18,8 +18,6 @@ FL_MUST_USE fl_error *fl_repo_open(fl_repo **out, fl_task *task, const char *fol
 void fl_repo_free(fl_repo *repo);
 FL_DEFINE_AUTO(fl_repo)
 
-/* The top of the work tree: absolute, with links resolved. */
-const char *fl_repo_top(const fl_repo *repo);
 /* The commit that a branch, a tag, "HEAD~3" or the like means. */
 FL_MUST_USE fl_error *fl_repo_resolve(fl_repo *repo, const char *revision, fl_commit_id *out);
 /*

@@ -43,13 +43,12 @@ void fl_outcome_free(fl_outcome *outcome);
  * *outcome still holds what was seen. *outcome must be zeroed or an earlier result, which is replaced.
  */
 FL_MUST_USE fl_error *fl_run(fl_task *task, const struct fl_command *command, fl_outcome *outcome);
-/* Runs a helper program that must succeed, else the error quotes its last words. Appends its output to `output`, if set. */
+/* Runs a helper program that must succeed, else the error quotes its last words. Appends its output to `output`, if
+ * set. */
 FL_MUST_USE fl_error *fl_run_checked(fl_task *task, const struct fl_command *command, fl_buf *output);
 
 /* The path of a program on our PATH, or NULL. */
 char *fl_which(const char *program);
-/* The absolute path of this program, for wrappers that call back into it. */
-char *fl_own_path(void);
 /* Adds "NAME=value" to `env`, with our current value of NAME, if any, after or before it and `separator` between. */
 void fl_env_prepend(fl_strings *env, const char *name, const char *value, const char *separator);
 void fl_env_append(fl_strings *env, const char *name, const char *value, const char *separator);

@@ -59,6 +59,17 @@ void fl_buf_printf(fl_buf *buf, const char *format, ...)
 	va_end(arguments);
 }
 
+bool fl_buf_add_replaced(fl_buf *buf, fl_span text, const char *what, const char *with)
+{
+	bool found = false;
+	for (fl_span before; fl_span_cut(text, what, &before, &text); found = true) {
+		fl_buf_add(buf, before);
+		fl_buf_puts(buf, with);
+	}
+	fl_buf_add(buf, text);
+	return found;
+}
+
 char *fl_buf_take(fl_buf *buf)
 {
 	fl_buf_reserve(buf, 0);
@@ -89,6 +100,13 @@ void fl_strings_extend(fl_strings *list, const char *const *texts)
 {
 	for (; texts && *texts; texts++)
 		fl_strings_add(list, *texts);
+}
+
+bool fl_str_among(const char *text, const char *const *texts)
+{
+	while (texts && *texts && !fl_str_equal(*texts, text))
+		texts++;
+	return texts && *texts;
 }
 
 bool fl_strings_has(const fl_strings *list, const char *text)

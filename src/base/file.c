@@ -93,3 +93,10 @@ fl_error *fl_file_write(const char *path, fl_span contents)
 		unlink(draft);
 	return error;
 }
+
+fl_error *fl_own_file_write(const char *path, fl_span contents)
+{
+	if (fl_path_is_link(path) && unlink(path) != 0)
+		return fl_error_errno("cannot replace the link %s", path);
+	return fl_file_write(path, contents);
+}

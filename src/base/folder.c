@@ -78,13 +78,6 @@ static fl_error *copy_link(const char *from, const char *to)
 	return NULL;
 }
 
-static bool is_listed(const char *const *list, const char *name)
-{
-	while (list && *list && strcmp(*list, name) != 0)
-		list++;
-	return list && *list;
-}
-
 fl_error *fl_tree_copy(const char *from, const char *to, const char *const *skip)
 {
 	struct stat status;
@@ -101,7 +94,7 @@ fl_error *fl_tree_copy(const char *from, const char *to, const char *const *skip
 	FL_EACH (name, names) {
 		FL_AUTO_FREE char *source = fl_path_join(from, *name);
 		FL_AUTO_FREE char *copy = fl_path_join(to, *name);
-		if (!is_listed(skip, *name))
+		if (!fl_str_among(*name, skip))
 			FL_TRY(fl_tree_copy(source, copy, skip));
 	}
 	return NULL;

@@ -87,3 +87,15 @@ bool fl_path_is_folder(const char *path)
 	struct stat status;
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
+
+bool fl_path_is_link(const char *path)
+{
+	struct stat status;
+	return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+bool fl_folder_has(const char *folder, const char *name)
+{
+	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	return fl_path_exists(path);
+}

@@ -1,12 +1,20 @@
 /* Searching, splitting and converting spans. */
 #include <math.h>
-#include <strings.h>
 
-#include "faultline/base/text.h"
+#include "faultline/base/bytes.h"
 
+static char lowered(char byte)
+{
+	return fl_is_upper(byte) ? (char)(byte | 0x20) : byte;
+}
+
+/* Not strncasecmp, to which "INFO" is not "info" in a Turkish locale. */
 bool fl_span_is_nocase(fl_span span, const char *text)
 {
-	return span.size == strlen(text) && (span.size == 0 || strncasecmp(span.data, text, span.size) == 0);
+	size_t at = 0;
+	while (at < span.size && text[at] && lowered(span.data[at]) == lowered(text[at]))
+		at++;
+	return at == span.size && !text[at];
 }
 
 static bool is_blank(char byte)
@@ -73,6 +81,11 @@ bool fl_span_next_line(fl_span *rest, fl_span *line)
 	return true;
 }
 
+size_t fl_span_count_lines(fl_span text)
+{
+	return fl_count_byte(text, '\n') + (text.size && !fl_span_ends(text, "\n"));
+}
+
 bool fl_span_to_u64(fl_span span, uint64_t *out)
 {
 	uint64_t value = 0;
@@ -132,6 +145,18 @@ bool fl_span_to_seconds(fl_span span, double *out)
 		}
 	}
 	return false;
+}
+
+bool fl_span_to_place(fl_span span, fl_span *file, uint32_t *line)
+{
+	size_t colon = fl_span_rfind(span, ":");
+	uint64_t number = 0;
+	if (colon == FL_NONE || colon == 0 || !fl_span_to_u64(fl_span_from(span, colon + 1), &number) || !number ||
+	    number > INT32_MAX)
+		return false;
+	*file = fl_span_head(span, colon);
+	*line = (uint32_t)number;
+	return true;
 }
 
 char *fl_span_dup(fl_span span)

@@ -1,79 +1,17 @@
-/* Reading time stamps. Each reader takes a cursor, and may leave it anywhere when it fails. */
+/* Reading time stamps: one reader for each way to write a date. */
 #include "faultline/base/stamp.h"
 
-#include <strings.h>
-
-#include "faultline/base/bytes.h"
+#include "stamp_clock.h"
 
 /* Instants must fit 64 bits, with room for offsets. */
 enum { FIRST_YEAR = 1900, LAST_YEAR = 2200 };
 
-struct cursor {
-	const char *at, *end;
-};
-
-static inline char peek(const struct cursor *in, ptrdiff_t ahead)
+static bool begins_name(const char *letters, int size, const char *name)
 {
-	return in->end - in->at > ahead ? in->at[ahead] : '\0';
-}
-
-static inline bool eat(struct cursor *in, char byte)
-{
-	if (peek(in, 0) != byte)
-		return false;
-	in->at++;
-	return true;
-}
-
-static inline bool eat_blanks(struct cursor *in)
-{
-	const char *start = in->at;
-	while (fl_is_blank(peek(in, 0)) && in->at - start < 3)
-		in->at++;
-	return in->at > start;
-}
-
-static inline int count_digits(const struct cursor *in)
-{
-	const char *at = in->at, *end = in->end - at > 20 ? at + 20 : in->end;
-	while (at < end && fl_is_digit(*at))
+	int at = 0;
+	while (at < size && (letters[at] | 0x20) == name[at])
 		at++;
-	return (int)(at - in->at);
-}
-
-static int count_letters(const struct cursor *in)
-{
-	int count = 0;
-	while (count < 10 && fl_is_letter(peek(in, count)))
-		count++;
-	return count;
-}
-
-/* The caller has counted the digits. */
-static inline int take_digits(struct cursor *in, int count)
-{
-	int value = 0;
-	while (count--)
-		value = value * 10 + (*in->at++ - '0');
-	return value;
-}
-
-/* A number of one or two digits. */
-static inline bool take_small(struct cursor *in, int *value)
-{
-	if (!fl_is_digit(peek(in, 0)))
-		return false;
-	*value = take_digits(in, fl_is_digit(peek(in, 1)) ? 2 : 1);
-	return !fl_is_digit(peek(in, 0));
-}
-
-static inline int32_t take_fraction(struct cursor *in)
-{
-	static const int32_t scales[] = {1000000000, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
-	int count = count_digits(in), kept = FL_MIN(count, 9);
-	int32_t value = take_digits(in, kept) * scales[kept];
-	in->at += count - kept;
-	return value;
+	return at == size;
 }
 
 /* The number from 1 of the name that the next word is, in full or cut to three letters or more; else 0. */
@@ -81,7 +19,7 @@ static int take_name(struct cursor *in, const char *const *names, int count)
 {
 	int size = count_letters(in);
 	for (int i = 0; size >= 3 && i < count; i++) {
-		if ((*in->at | 0x20) == names[i][0] && strncasecmp(in->at, names[i], (size_t)size) == 0) {
+		if (begins_name(in->at, size, names[i])) {
 			in->at += size;
 			return i + 1;
 		}
@@ -103,145 +41,6 @@ static void skip_weekday(struct cursor *in)
 		eat(in, ',');
 		eat_blanks(in);
 	}
-}
-
-/* +02, +0200 or +02:00. */
-static inline bool take_offset(struct cursor *in, struct fl_stamp *stamp, int fewest_digits)
-{
-	char sign = peek(in, 0);
-	if (sign != '+' && sign != '-')
-		return false;
-	struct cursor next = {in->at + 1, in->end};
-	int digits = count_digits(&next);
-	if (digits < fewest_digits || (digits > 2 && digits != 4))
-		return false;
-	int hours = take_digits(&next, FL_MIN(digits, 2)), minutes = 0;
-	if (digits == 4 || (peek(&next, 0) == ':' && fl_is_digit(peek(&next, 1)) && fl_is_digit(peek(&next, 2)))) {
-		eat(&next, ':');
-		minutes = take_digits(&next, 2);
-	}
-	if (hours > 14 || minutes > 45 || minutes % 15 || fl_is_alnum(peek(&next, 0)))
-		return false;
-	stamp->offset = (sign == '-' ? -60 : 60) * (hours * 60 + minutes);
-	stamp->zoned = true;
-	*in = next;
-	return true;
-}
-
-/* Names that mean several zones (CST, IST) are stepped over, and leave the time in the user's zone. */
-static bool take_zone_name(struct cursor *in, struct fl_stamp *stamp)
-{
-	enum { SEVERAL = 1 };
-	static const struct {
-		char name[5];
-		short minutes;
-	} zones[] = {
-		{"UTC", 0},    {"GMT", 0},    {"Z", 0},       {"WET", 0},     {"WEST", 60},     {"BST", 60},
-		{"CET", 60},   {"CEST", 120}, {"EET", 120},   {"EEST", 180},  {"MSK", 180},     {"SAST", 120},
-		{"EST", -300}, {"EDT", -240}, {"CDT", -300},  {"MST", -420},  {"MDT", -360},    {"PST", -480},
-		{"PDT", -420}, {"HST", -600}, {"BRT", -180},  {"JST", 540},   {"KST", 540},     {"HKT", 480},
-		{"SGT", 480},  {"AWST", 480}, {"ACST", 570},  {"ACDT", 630},  {"AEST", 600},    {"AEDT", 660},
-		{"NZST", 720}, {"NZDT", 780}, {"AKST", -540}, {"AKDT", -480}, {"CST", SEVERAL}, {"IST", SEVERAL},
-	};
-	int size = count_letters(in);
-	if (size == 0 || size > 4 || (in->at[size - 1] != 'T' && !fl_is_one_of(in->at[size - 1], "CKZ")))
-		return false;
-	for (size_t i = 0; i < FL_COUNT(zones); i++) {
-		if (zones[i].name[size] || memcmp(in->at, zones[i].name, (size_t)size) != 0)
-			continue;
-		in->at += size;
-		if (!stamp->zoned && zones[i].minutes != SEVERAL) {
-			stamp->zoned = true;
-			stamp->offset = zones[i].minutes * 60;
-		}
-		if (zones[i].minutes == 0)
-			take_offset(in, stamp, 1);
-		return true;
-	}
-	return false;
-}
-
-static inline void take_zone(struct cursor *in, struct fl_stamp *stamp)
-{
-	if ((peek(in, 0) | 0x20) == 'z' && !fl_is_letter(peek(in, 1))) {
-		in->at++;
-		stamp->zoned = true;
-		return;
-	}
-	if (take_offset(in, stamp, 2))
-		return;
-	struct cursor next = *in;
-	eat(&next, ' ');
-	if (take_offset(&next, stamp, 2)) {
-		*in = next;
-		eat(&next, ' '); /* Go writes both: +0100 CET */
-	}
-	if (fl_is_upper(peek(&next, 0)) && take_zone_name(&next, stamp))
-		*in = next;
-}
-
-static inline void take_half_of_day(struct cursor *in, int *hour)
-{
-	struct cursor next = *in;
-	if (!eat(&next, ' ') && fl_span_starts(fl_span_between(next.at, next.end), "\u202f"))
-		next.at += 3; /* the narrow space of newer Java */
-	int half = peek(&next, 0) | 0x20;
-	if ((half != 'a' && half != 'p') || (peek(&next, 1) | 0x20) != 'm' || fl_is_alnum(peek(&next, 2)) || *hour > 12)
-		return;
-	*hour = *hour % 12 + (half == 'p' ? 12 : 0);
-	in->at = next.at + 2;
-}
-
-static inline void take_subseconds(struct cursor *in, struct fl_stamp *stamp)
-{
-	char mark = peek(in, 0);
-	if (!fl_is_one_of(mark, ".,:") || !fl_is_digit(peek(in, 1)))
-		return;
-	struct cursor next = {in->at + 1, in->end};
-	int digits = count_digits(&next);
-	if (mark == ',' && peek(&next, digits) == '.')
-		return; /* the next cell of a row, such as an address */
-	/* After a colon come milliseconds, which some writers do not pad. */
-	stamp->nanoseconds = mark == ':' && digits <= 3 ? take_digits(&next, digits) * 1000000 : take_fraction(&next);
-	*in = next;
-}
-
-static inline bool set_clock(struct fl_stamp *stamp, int hour, int minute, int second)
-{
-	stamp->seconds = hour * 3600 + minute * 60 + second;
-	return hour <= 24 && minute < 60 && second <= 60;
-}
-
-/* 9:15, 09:15:00.123 or 09.15.00, then AM or PM, then a zone. */
-static inline bool take_clock(struct cursor *in, struct fl_stamp *stamp, bool needs_seconds)
-{
-	int hour, minute, second = 0;
-	if (!take_small(in, &hour))
-		return false;
-	char mark = peek(in, 0);
-	if (!fl_is_one_of(mark, ":.-") || !eat(in, mark) || !take_small(in, &minute))
-		return false;
-	if (peek(in, 0) == mark && fl_is_digit(peek(in, 1))) {
-		if (!eat(in, mark) || !take_small(in, &second))
-			return false;
-		take_subseconds(in, stamp);
-	} else if (needs_seconds || mark != ':') {
-		return false;
-	}
-	take_half_of_day(in, &hour);
-	take_zone(in, stamp);
-	return set_clock(stamp, hour, minute, second);
-}
-
-/* 091500, with any fraction and zone. */
-static bool take_compact_clock(struct cursor *in, struct fl_stamp *stamp)
-{
-	if (count_digits(in) != 6)
-		return false;
-	int hour = take_digits(in, 2), minute = take_digits(in, 2), second = take_digits(in, 2);
-	take_subseconds(in, stamp);
-	take_zone(in, stamp);
-	return set_clock(stamp, hour, minute, second);
 }
 
 /* What stands between a date and its clock. */

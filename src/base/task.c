@@ -2,6 +2,8 @@
 #include "faultline/base/task.h"
 
 #include <fcntl.h>
+#include <math.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -65,6 +67,12 @@ int fl_task_cancel_fd(const fl_task *task)
 	return task ? task->cancel_pipe[0] : -1;
 }
 
+void fl_task_pause(const fl_task *task, double seconds)
+{
+	if (seconds > 0)
+		poll(&(struct pollfd){.fd = fl_task_cancel_fd(task), .events = POLLIN}, 1, (int)ceil(1000 * seconds));
+}
+
 void fl_task_progress(fl_task *task, const char *what, uint64_t done, uint64_t total)
 {
 	if (!task || !task->listener.progress)
@@ -102,4 +110,11 @@ double fl_clock(void)
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int64_t fl_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }

@@ -36,6 +36,21 @@ bool fl_utf8_valid(fl_span text)
 	return true;
 }
 
+size_t fl_utf8_length(fl_span text)
+{
+	size_t length = 0;
+	for (; text.size; length++)
+		fl_utf8_next(&text);
+	return length;
+}
+
+fl_span fl_utf8_head(fl_span text, size_t size)
+{
+	for (int dropped = 0; dropped < 3 && size && size < text.size && (text.data[size] & 0xc0) == 0x80; dropped++)
+		size--;
+	return fl_span_head(text, size);
+}
+
 void fl_buf_add_utf8(fl_buf *buf, uint32_t character)
 {
 	static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};

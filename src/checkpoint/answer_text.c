@@ -152,26 +152,18 @@ void fl_stages_remarks(const fl_stages *stages, fl_strings *out)
 	fl_strings_add(out, "This is a location, not a cause: the first boundary where observed departs from intended.");
 }
 
-size_t fl_text_length(const char *text)
-{
-	size_t width = 0;
-	for (fl_span rest = fl_span_of(text); rest.size; width++)
-		fl_utf8_next(&rest);
-	return width;
-}
-
 static void add_cell(fl_buf *out, const char *text, size_t width)
 {
-	fl_buf_printf(out, "%s%*s", text, (int)(width + 2 - FL_MIN(width, fl_text_length(text))), "");
+	fl_buf_printf(out, "%s%*s", text, (int)(width + 2 - FL_MIN(width, fl_utf8_length(fl_span_of(text)))), "");
 }
 
 static void add_table(const fl_stages *stages, fl_buf *out)
 {
 	size_t widths[] = {strlen("stage"), strlen("intended"), strlen("observed")};
 	for (size_t i = 0; i < stages->all.count; i++) {
-		widths[0] = FL_MAX(widths[0], fl_text_length(stages->all.items[i].name));
-		widths[1] = FL_MAX(widths[1], fl_text_length(fl_stage_intended(&stages->all.items[i])));
-		widths[2] = FL_MAX(widths[2], fl_text_length(fl_stages_observed(stages, i)));
+		widths[0] = FL_MAX(widths[0], fl_utf8_length(fl_span_of(stages->all.items[i].name)));
+		widths[1] = FL_MAX(widths[1], fl_utf8_length(fl_span_of(fl_stage_intended(&stages->all.items[i]))));
+		widths[2] = FL_MAX(widths[2], fl_utf8_length(fl_span_of(fl_stages_observed(stages, i))));
 	}
 	for (size_t row = 0; row <= stages->all.count; row++) {
 		add_cell(out, row ? stages->all.items[row - 1].name : "stage", widths[0]);

@@ -30,7 +30,7 @@ static fl_span last_words(fl_span errors)
 		if (fl_pattern_match(cause, line, groups, 2))
 			named = groups[1];
 	}
-	return fl_span_head(named.size ? named : last, 300);
+	return fl_utf8_head(named.size ? named : last, 300);
 }
 
 static void describe_failure(stage_run *run, const fl_outcome *outcome, double time_limit)

@@ -1,6 +1,4 @@
 /* Running the good version of a pipeline, here or at a revision, as often as its noise needs, and recording it. */
-#include <poll.h>
-
 #include "driver.h"
 #include "faultline/checkout.h"
 
@@ -76,14 +74,6 @@ static fl_error *learn_noise(good_run *first, const good_run *later, const fl_dr
 	return NULL;
 }
 
-/* A time stamp in whole seconds would pass for a constant if all trials fell within one. */
-static void let_a_second_pass(fl_task *task, double since)
-{
-	double left = since + 1 - fl_clock();
-	if (left > 0)
-		poll(&(struct pollfd){.fd = fl_task_cancel_fd(task), .events = POLLIN}, 1, (int)(left * 1000) + 1);
-}
-
 /* Takes over the folder and environment of `place`, if it is given. */
 static fl_error *run_trial(good_run *out, fl_driver *driver, const char *label, const struct runner *place)
 {
@@ -103,8 +93,9 @@ static fl_error *run_trials(good_run *first, fl_driver *driver, const struct run
 	FL_TRY(run_trial(first, driver, "good", place));
 	double first_ended = fl_clock();
 	for (size_t trial = 2; trial <= trials; trial++) {
+		/* A time stamp in whole seconds would pass for a constant if all trials fell within one. */
 		if (trial == trials)
-			let_a_second_pass(driver->task, first_ended);
+			fl_task_pause(driver->task, first_ended + 1 - fl_clock());
 		FL_SCOPED(good_run) later = {0};
 		FL_TRY(run_trial(&later, driver, "trial", place));
 		FL_TRY(learn_noise(first, &later, driver));

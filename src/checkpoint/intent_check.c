@@ -221,7 +221,7 @@ static fl_error *test_command(const fl_intent *intent, const intent_subject *sub
 	                                   .time_limit = subject->time_limit},
 	              &outcome));
 	fl_span said = fl_span_trim(fl_buf_span(&outcome.output));
-	said = fl_span_head(fl_span_from(said, fl_span_rfind(said, "\n") + 1), 300);
+	said = fl_utf8_head(fl_span_from(said, fl_span_rfind(said, "\n") + 1), 300);
 	if (outcome.status == 126 || outcome.status == 127)
 		return fl_entry_blame(fl_error_new(FL_EUSAGE, "the check cannot be run: %.*s", FL_SPAN_ARG(said)),
 		                      intent->entry);

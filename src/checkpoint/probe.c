@@ -1,17 +1,8 @@
 /* Probing a boundary: running the stages up to it, repeating a verdict until it is stable, and isolating stages. */
-#include <time.h>
-
 #include "driver.h"
 
 /* So many runs that agree are a stable verdict. */
 #define STABLE_RUNS 3
-
-static int64_t now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_REALTIME, &time);
-	return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 /* Gives `out` the stage's boundary or its failure, running it unless that has been done. */
 static fl_error *obtain(stage_run *out, fl_driver *driver, size_t index)
@@ -31,9 +22,9 @@ static fl_error *obtain(stage_run *out, fl_driver *driver, size_t index)
 		FL_AUTO_FREE char *into = NULL;
 		FL_TRY(fl_driver_runner(driver, "observed", &runner, &into));
 		fl_driver_show(driver, index, "Running");
-		stage->started = now();
+		stage->started = fl_now();
 		FL_TRY(fl_run_stage(out, &runner, stage->name, index, fl_driver_input_of(driver, index)));
-		stage->ended = now();
+		stage->ended = fl_now();
 		free(stage->output);
 		stage->output = fl_strdup(out->output);
 	}

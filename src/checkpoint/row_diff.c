@@ -46,7 +46,7 @@ static void measure_row(layout *table, json_t *row, const json_t *changed)
 		size_t column = fl_names_add(&table->columns, fl_span_of(name));
 		FL_SCOPED(fl_buf) unused = {0};
 		if (column == table->widths.count)
-			FL_PUSH(table->widths, fl_text_length(name));
+			FL_PUSH(table->widths, fl_utf8_length(fl_span_of(name)));
 		size_t width = add_cell(&unused, value, is_listed(changed, name));
 		table->widths.items[column] = FL_MAX(table->widths.items[column], width);
 	}
@@ -59,7 +59,8 @@ static void add_row(fl_buf *out, const layout *table, char sign, const json_t *r
 	for (size_t i = 0, owed = 0; !json_is_string(row) && i < table->columns.count; i++) {
 		const char *name = fl_names_at(&table->columns, i);
 		fl_buf_printf(out, "%*s%s", (int)owed, "", row ? "" : name);
-		size_t width = row ? add_cell(out, json_object_get(row, name), is_listed(changed, name)) : fl_text_length(name);
+		size_t width = row ? add_cell(out, json_object_get(row, name), is_listed(changed, name))
+		                   : fl_utf8_length(fl_span_of(name));
 		owed = table->widths.items[i] + 2 - FL_MIN(width, table->widths.items[i]);
 	}
 	fl_buf_putc(out, '\n');

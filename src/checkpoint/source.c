@@ -51,7 +51,7 @@ static void add_line(fl_driver *driver, size_t index, const char *path, uint32_t
 	stages->source.stage = index;
 	FL_PUSH(stages->source.lines,
 	        (struct fl_stage_line){fl_strdup(fl_project_relative(driver->context->project, path)), number,
-	                               fl_span_dup(fl_span_head(text, SOURCE_TEXT_LIMIT)), find_named(text, conditions)});
+	                               fl_span_dup(fl_utf8_head(text, SOURCE_TEXT_LIMIT)), find_named(text, conditions)});
 }
 
 static bool read_source(const fl_driver *driver, const char *path, fl_buf *text)

@@ -8,5 +8,3 @@
 size_t fl_stages_add(fl_stages *stages, const char *name);
 void fl_stages_clear_source(fl_stages *stages);
 json_t *fl_stages_source_json(const fl_stages *stages);
-/* In characters, to line up columns. */
-size_t fl_text_length(const char *text);

@@ -80,9 +80,8 @@ static fl_error *copy_in(const fl_checkout *checkout, const char *path)
 /* A virtual environment has its own path built in, so a copy would be large and of no use. */
 static bool worth_copying(const fl_checkout *checkout, const char *path)
 {
-	for (const char *const *name = never_copied; *name; name++)
-		if (fl_str_equal(fl_path_name(path), *name))
-			return false;
+	if (fl_str_among(fl_path_name(path), never_copied))
+		return false;
 	FL_AUTO_FREE char *marker = fl_format("%s/%s/pyvenv.cfg", checkout->users_top, path);
 	return !fl_path_exists(marker);
 }
@@ -132,7 +131,6 @@ fl_error *fl_checkout_move(fl_checkout *checkout, const char *revision)
 	FL_EACH (path, checkout->written)
 		FL_TRY(fl_checkout_write(checkout, *path, 0, FL_SPAN("")));
 	fl_strings_free(&checkout->written);
-	checkout->written = (fl_strings){0};
 	FL_TRY(fl_checkout_fill(checkout, id.hex));
 	FL_TRY(bring_along(checkout, id.hex));
 	return fl_folder_make(checkout->root);

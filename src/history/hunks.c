@@ -145,7 +145,7 @@ static size_t add_marked(fl_span text, char mark, fl_buf *out)
 {
 	size_t count = 0;
 	for (fl_span line; count < SHOWN_LINES && fl_span_next_line(&text, &line); count++)
-		fl_buf_printf(out, "%c%.*s\n", mark, FL_SPAN_ARG(fl_span_head(line, 1000)));
+		fl_buf_printf(out, "%c%.*s\n", mark, FL_SPAN_ARG(fl_utf8_head(line, 1000)));
 	return count;
 }
 

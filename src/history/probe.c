@@ -31,10 +31,7 @@ static void drop_prefix(fl_buf *text, const char *folder)
 {
 	FL_AUTO_FREE char *prefix = fl_format("%s/", folder);
 	fl_buf shorter = {0};
-	fl_span rest = fl_buf_span(text);
-	for (fl_span before; fl_span_cut(rest, prefix, &before, &rest);)
-		fl_buf_add(&shorter, before);
-	fl_buf_add(&shorter, rest);
+	fl_buf_add_replaced(&shorter, fl_buf_span(text), prefix, "");
 	fl_buf_free(text);
 	*text = shorter;
 }

@@ -144,11 +144,6 @@ void fl_repo_free(fl_repo *repo)
 	free(repo);
 }
 
-const char *fl_repo_top(const fl_repo *repo)
-{
-	return repo->top;
-}
-
 fl_error *fl_repo_resolve(fl_repo *repo, const char *revision, fl_commit_id *out)
 {
 	*out = (fl_commit_id){0};

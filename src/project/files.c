@@ -1,28 +1,20 @@
 /* Listing the project's files, and finding the one that a path from elsewhere means. */
-#include <ctype.h>
 #include <sys/stat.h>
 
+#include "faultline/base/bytes.h"
 #include "internal.h"
 
 /* The "project" may be a home folder, or /. Listing goes breadth first and stops here. */
 enum { ENTRY_LIMIT = 100000 };
 
-static bool holds(const char *folder, const char *name)
-{
-	FL_AUTO_FREE char *path = fl_path_join(folder, name);
-	return fl_path_exists(path);
-}
-
 /* Dependencies, environments, caches, and the kernel's folders. */
 static bool is_foreign_folder(const char *path, const char *name)
 {
-	static const char *const names[] = {"node_modules", "site-packages", "dist-packages", "__pycache__", "CMakeFiles"};
-	for (size_t i = 0; i < FL_COUNT(names); i++) {
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	}
-	return name[0] == '.' || strcmp(path, "/proc") == 0 || strcmp(path, "/sys") == 0 || holds(path, "pyvenv.cfg") ||
-	       holds(path, "conda-meta") || holds(path, "CACHEDIR.TAG");
+	if (fl_str_among(name, FL_ARGV("node_modules", "site-packages", "dist-packages", "__pycache__", "CMakeFiles")))
+		return true;
+	return name[0] == '.' || strcmp(path, "/proc") == 0 || strcmp(path, "/sys") == 0 ||
+	       fl_folder_has(path, "pyvenv.cfg") || fl_folder_has(path, "conda-meta") ||
+	       fl_folder_has(path, "CACHEDIR.TAG");
 }
 
 static void list_files(fl_project *project)
@@ -76,7 +68,7 @@ static char *normalise(const char *path)
 	bool is_url = fl_span_eat(&rest, "file://") || fl_span_eat(&rest, "file:");
 	FL_SCOPED(fl_buf) plain = {0};
 	for (const char *at = rest.data; *at; at++) {
-		if (is_url && at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+		if (is_url && at[0] == '%' && fl_is_hex(at[1]) && fl_is_hex(at[2])) {
 			fl_buf_putc(&plain, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
 			at += 2;
 		} else {

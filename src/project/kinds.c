@@ -3,35 +3,37 @@
 
 /* Both kinds of slash are allowed, since paths also come from Windows. */
 #define SLASH "[/\\\\]"
-#define FOLDER(names) "(?:^|" SLASH ")(?:" names ")" SLASH
+#define START "(?:^|" SLASH ")"
+
+/* clang-format off */
+static const char library_paths[] =
+	"^(?:<|node:|internal" SLASH "[^.]*\\.js$|\\[)"
+	"|^/(?:usr/(?:local/)?(?:include|lib|lib64|libexec|share)|usr/local/go|usr/src/(?:debug|googletest)"
+		"|lib|lib64|nix/store)/"
+	"|" START "(?:"
+		"site-packages|dist-packages|node_modules|bower_components|vendor|third_party|_deps|gems"
+		"|\\.?venv|\\.tox|\\.nox|\\.eggs|\\.yarn|\\.pnpm|\\.m2|\\.gradle|\\.rustup|\\.conan2?|\\.bundle"
+		"|lib(?:64)?" SLASH "(?:python|pypy)[0-9.]+t?|Python[0-9.-]+" SLASH "[Ll]ib"
+		"|lib(?:64)?" SLASH "ruby"
+		"|\\.?cargo" SLASH "(?:registry|git)|rustc" SLASH "[0-9a-f]{40}|lib" SLASH "rustlib"
+		"|pkg" SLASH "mod|go(?:root|[-0-9.]*)" SLASH "src" SLASH "[a-z0-9]+"
+	")" SLASH;
+
+static const char test_paths[] =
+	START "(?:[Tt]ests?|specs?|__tests__|__mocks__|testdata|unit_?tests?|testsuite)" SLASH
+	"|" START "(?:conftest\\.py|tests?\\.\\w+|test[_-][^/\\\\]*|check_[^/\\\\]*\\.c)$"
+	"|[._-](?:tests?|spec|unittest)\\.\\w+$"
+	"|[a-z0-9](?:Tests?|TestCase|IT)\\.(?:java|kt|scala|groovy|php|cc|cpp|cs)$";
+/* clang-format on */
 
 bool fl_path_is_library(const char *path)
 {
-	const fl_pattern *library = FL_PATTERN(
-		"^(?:<|node:|internal" SLASH "[^.]*\\.js$|\\[)"
-		"|" FOLDER(
-			"site-packages|dist-packages|node_modules|bower_components|vendor|third_party|_deps|gems"
-			"|\\.?venv|\\.tox|\\.nox|\\.eggs|\\.yarn|\\.pnpm|\\.m2|\\.gradle|\\.rustup|\\.conan2?|\\.bundle") "|" FOLDER("lib(?:64)?" SLASH
-	                                                                                                                     "(?:python|pypy)[0-9.]+t?|Python[0-9.-]+" SLASH
-	                                                                                                                     "[Ll]ib|lib(?:64)?" SLASH
-	                                                                                                                     "ruby") "|" FOLDER("\\.?cargo" SLASH
-	                                                                                                                                        "(?:registry|git)|rustc" SLASH
-	                                                                                                                                        "[0-9a-f]{40}|lib" SLASH
-	                                                                                                                                        "rustlib") "|" FOLDER("pkg" SLASH
-	                                                                                                                                                              "mod|go(?:root|[-0-9.]*)" SLASH
-	                                                                                                                                                              "src" SLASH
-	                                                                                                                                                              "[a-z0-9]+") "|^/(?:usr/(?:local/)?(?:include|lib|lib64|libexec|share)|usr/local/go|usr/src/(?:debug|googletest)|lib|lib64|nix/store)/");
-	return fl_pattern_match(library, fl_span_of(path), NULL, 0);
+	return fl_pattern_match(FL_PATTERN(library_paths), fl_span_of(path), NULL, 0);
 }
 
 bool fl_path_is_test(const char *path)
 {
-	const fl_pattern *test = FL_PATTERN(FOLDER(
-		"[Tt]ests?|specs?|__tests__|__mocks__|testdata|unit_?tests?|testsuite") "|(?:^|" SLASH
-	                                                                            ")(?:conftest\\.py|tests?\\.\\w+|test[_-][^/\\\\]*|check_[^/\\\\]*\\.c)$"
-	                                                                            "|[._-](?:tests?|spec|unittest)\\.\\w+$"
-	                                                                            "|[a-z0-9](?:Tests?|TestCase|IT)\\.(?:java|kt|scala|groovy|php|cc|cpp|cs)$");
-	return fl_pattern_match(test, fl_span_of(path), NULL, 0);
+	return fl_pattern_match(FL_PATTERN(test_paths), fl_span_of(path), NULL, 0);
 }
 
 /* The size of the longest prefix of `path` that the settings list under a key, or 0. */

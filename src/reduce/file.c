@@ -49,10 +49,7 @@ static char *word_for(const job *self, const char *word, const char *candidate)
 	const char *value = equals ? equals + 1 : word;
 	if (is_input(self, value))
 		return fl_format("%.*s%s", (int)(value - word), word, candidate);
-	fl_span rest = fl_span_of(word);
-	for (fl_span before; fl_span_cut(rest, "{}", &before, &rest);)
-		fl_buf_printf(&text, "%.*s%s", FL_SPAN_ARG(before), candidate);
-	fl_buf_add(&text, rest);
+	fl_buf_add_replaced(&text, fl_span_of(word), "{}", candidate);
 	return fl_buf_take(&text);
 }
 
@@ -188,7 +185,7 @@ static fl_error *keep_best(void *user, fl_span best, const char *pass)
 	record->runs = self->runs;
 	record->bytes_after = best.size;
 	fl_buf_resize(&record->preview, 0);
-	fl_buf_add(&record->preview, fl_span_head(best, FL_REDUCTION_PREVIEW));
+	fl_buf_add(&record->preview, fl_utf8_head(best, FL_REDUCTION_PREVIEW));
 	if (record->steps.count && fl_str_equal(record->steps.items[record->steps.count - 1].pass, pass))
 		record->steps.count--;
 	FL_PUSH(record->steps, (struct fl_reduction_step){pass, record->runs, best.size});

@@ -1,7 +1,7 @@
 /* The tokeniser. Strings and comments are single tokens, so that the brackets in them do not count. */
 #include "tokens.h"
 
-#include <ctype.h>
+#include "faultline/base/bytes.h"
 
 /* How many unclosed openers, such as <br>, a closer may look past. */
 #define UNCLOSED_LIMIT 8
@@ -16,17 +16,12 @@ struct lexer {
 
 static bool is_word(char byte)
 {
-	return (unsigned char)byte >= 0x80 || isalnum((unsigned char)byte) || byte == '_';
+	return (unsigned char)byte >= 0x80 || fl_is_alnum(byte) || byte == '_';
 }
 
 static bool is_blank(char byte)
 {
 	return byte == ' ' || byte == '\t' || byte == '\r';
-}
-
-static bool is_one_of(char byte, const char *bytes)
-{
-	return byte && strchr(bytes, byte);
 }
 
 static size_t run_size(fl_span rest, bool (*belongs)(char))
@@ -79,7 +74,7 @@ static size_t token_size(struct lexer *lexer, size_t at)
 	if (is_blank(byte))
 		return run_size(rest, is_blank);
 	/* After a letter it is an apostrophe, unless the letter is one of Python's string prefixes. */
-	if (byte == '"' || (byte == '\'' && (!is_word(before) || is_one_of(before, "bfr"))))
+	if (byte == '"' || (byte == '\'' && (!is_word(before) || fl_is_one_of(before, "bfr"))))
 		return string_size(rest);
 	if (byte == '/')
 		return comment_size(lexer, rest, before);
@@ -117,9 +112,9 @@ static void add_token(struct lexer *lexer, size_t at, size_t size)
 	char byte = text.data[0];
 	enum fl_token_kind kind = byte == '\n' ? FL_TOKEN_NEWLINE : is_blank(byte) ? FL_TOKEN_BLANK : FL_TOKEN_OTHER;
 	FL_PUSH(*lexer->tokens, (struct fl_token){(uint32_t)at, index, kind});
-	if (is_one_of(byte, ")]}") || fl_span_starts(text, "</"))
+	if (fl_is_one_of(byte, ")]}") || fl_span_starts(text, "</"))
 		pair_up(lexer, index, text);
-	else if (is_one_of(byte, "([{") || (byte == '<' && size > 1 && !fl_span_ends(text, "/>")))
+	else if (fl_is_one_of(byte, "([{") || (byte == '<' && size > 1 && !fl_span_ends(text, "/>")))
 		FL_PUSH(lexer->open, index);
 }
 

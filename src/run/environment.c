@@ -77,9 +77,3 @@ char *fl_which(const char *program)
 {
 	return find_program(program, getenv("PATH"), NULL);
 }
-
-char *fl_own_path(void)
-{
-	char *path = realpath("/proc/self/exe", NULL);
-	return path ? path : fl_which("faultline");
-}

@@ -2,14 +2,13 @@
 #include "faultline/launcher.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ATTEMPTS 3
-#define RETRY_PAUSE_MS 250
+#define RETRY_SECONDS 0.25
 #define VISIBILITY_SECONDS 10 /* how long a network file system may take to show a new file */
 #define TIMEOUT_STATUS 124
 
@@ -126,11 +125,6 @@ static bool read_stream(const char *job, const char *name, size_t limit, fl_buf 
 	return clipped;
 }
 
-static void pause_for(fl_task *task, int milliseconds)
-{
-	poll(&(struct pollfd){.fd = fl_task_cancel_fd(task), .events = POLLIN}, 1, milliseconds);
-}
-
 static bool read_status(fl_task *task, const char *job, int *out)
 {
 	for (double deadline = fl_clock() + VISIBILITY_SECONDS; fl_clock() < deadline && !fl_task_cancelled(task);) {
@@ -141,7 +135,7 @@ static bool read_status(fl_task *task, const char *job, int *out)
 			*out = (int)status;
 			return true;
 		}
-		pause_for(task, RETRY_PAUSE_MS);
+		fl_task_pause(task, RETRY_SECONDS);
 	}
 	return false;
 }
@@ -207,7 +201,7 @@ fl_error *fl_launcher_run(fl_launcher *launcher, fl_task *task, const struct fl_
 		if (tries == ATTEMPTS || outcome->status == 0)
 			break;
 		fl_task_note(task, "%s failed to run a probe, which is tried again", name);
-		pause_for(task, RETRY_PAUSE_MS * tries);
+		fl_task_pause(task, RETRY_SECONDS * tries);
 	}
 	fl_span said = fl_span_trim(fl_buf_span(&outcome->output));
 	return fl_error_new(FL_ESYSTEM,

@@ -28,7 +28,7 @@ uint32_t importer_file(importer *im, fl_span path)
 static void replace_text(char **text, fl_span with)
 {
 	free(*text);
-	*text = fl_span_trim(with).size ? fl_span_dup(fl_span_head(with, TEXT_LIMIT)) : NULL;
+	*text = fl_span_trim(with).size ? fl_span_dup(fl_utf8_head(with, TEXT_LIMIT)) : NULL;
 }
 
 struct fl_test *importer_result(importer *im, const struct result *result)

@@ -84,7 +84,6 @@ static fl_error *take_settings(const fl_call *call, fl_bisection *record)
 	/* The same command again still belongs to the folder that it was first given in. */
 	if (call->command.count && !(settings->seal && fl_str_equal(given, saved))) {
 		fl_strings_free(&settings->command);
-		settings->command = (fl_strings){0};
 		fl_strings_extend(&settings->command, fl_strings_argv(&call->command));
 		settings->folder = fl_arena_strdup(&record->arena, here);
 	}

@@ -7,22 +7,13 @@
 static const char *const setting_flags[] = {
 	"stages",  "run",      "input",      "output", "expect", "good",    "intended",  "trials",
 	"pin",     "key",      "ignore",     "text",   "format", "measure", "tolerance", "absolute-tolerance",
-	"ordered", "unpinned", "time-limit", "header",
+	"ordered", "unpinned", "time-limit", "header", NULL,
 };
-
-static bool is_setting(const char *flag)
-{
-	for (size_t i = 0; i < FL_COUNT(setting_flags); i++) {
-		if (fl_str_equal(setting_flags[i], flag))
-			return true;
-	}
-	return false;
-}
 
 bool fl_checkpoints_names_pipeline(const fl_call *call)
 {
 	FL_EACH (given, call->given) {
-		if (is_setting(given->option->name))
+		if (fl_str_among(given->option->name, setting_flags))
 			return true;
 	}
 	return call->operands.count || call->command.count || fl_call_has(call, "record") || fl_call_has(call, "compare");
@@ -34,7 +25,7 @@ static void add_flags(fl_ini *pipeline, const fl_call *call, bool has_file)
 	if (fl_call_has(call, "expect"))
 		fl_pipeline_set(pipeline, "good", "");
 	FL_EACH (given, call->given) {
-		if (!is_setting(given->option->name))
+		if (!fl_str_among(given->option->name, setting_flags))
 			continue;
 		bool is_moved = has_file && given->option->flags & FL_OPTION_PATH;
 		FL_AUTO_FREE char *absolute = is_moved ? fl_path_absolute(given->value) : NULL;
@@ -58,7 +49,7 @@ static fl_error *add_compared_files(fl_ini *pipeline, const fl_call *call)
 			                        : "does not exist");
 	}
 	FL_SCOPED(fl_buf) name = {0};
-	fl_buf_add_safe(&name, fl_span_head(fl_span_of(fl_path_name(call->operands.items[1])), 40), 0);
+	fl_buf_add_safe(&name, fl_utf8_head(fl_span_of(fl_path_name(call->operands.items[1])), 40), 0);
 	for (char *at = name.data; (at = strpbrk(at, ",$\t"));)
 		*at = '_';
 	fl_pipeline_set(pipeline, "stages", name.data);

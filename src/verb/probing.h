@@ -6,15 +6,14 @@
 
 #define FL_JOBS_LIMIT 1024
 
-#define FL_PROBING_OPTIONS                                                                                           \
-	{.name = "jobs", .value = "N", .help = "run up to N probes at once (default 1)", .letter = 'j'},                 \
-		{.name = "launcher",                                                                                         \
-	     .value = "CMD",                                                                                             \
-	     .help = "run probes through a scheduler: 'srun -p short', 'parallel -S host'"},                             \
-	{                                                                                                                \
-		.name = "shared", .value = "DIR", .help = "a folder that the launcher's machines see (default .faultline/)", \
-		.flags = FL_OPTION_PATH                                                                                      \
-	}
+/* clang-format off */
+#define FL_PROBING_OPTIONS                                                                                       \
+	{.name = "jobs", .value = "N", .help = "run up to N probes at once (default 1)", .letter = 'j'},             \
+	{.name = "launcher", .value = "CMD",                                                                         \
+	 .help = "run probes through a scheduler: 'srun -p short', 'parallel -S host'"},                             \
+	{.name = "shared", .value = "DIR", .help = "a folder that the launcher's machines see (default .faultline/)", \
+	 .flags = FL_OPTION_PATH}
+/* clang-format on */
 
 /* `line` and `shared` are the values of --launcher and --shared; either may be NULL. */
 FL_MUST_USE fl_error *fl_probing_launcher(fl_call *call, const char *line, const char *shared, fl_launcher **out);

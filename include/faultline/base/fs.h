@@ -18,6 +18,9 @@ const char *fl_path_below(const char *folder, const char *path);
 bool fl_path_exists(const char *path);
 bool fl_path_is_file(const char *path);
 bool fl_path_is_folder(const char *path);
+bool fl_path_is_link(const char *path);
+/* True if something called `name` exists under `folder`. */
+bool fl_folder_has(const char *folder, const char *name);
 
 /* Appends the file's bytes, undecoded. A file over `limit` bytes is FL_ELIMIT. */
 FL_MUST_USE fl_error *fl_file_read(const char *path, size_t limit, fl_buf *out);
@@ -25,6 +28,8 @@ FL_MUST_USE fl_error *fl_file_read(const char *path, size_t limit, fl_buf *out);
 FL_MUST_USE fl_error *fl_file_blocks(const char *path, fl_error *(*take)(void *user, fl_span block), void *user);
 /* Replaces the file atomically: a reader, or a crash, sees the old contents or the new. Keeps the old mode. */
 FL_MUST_USE fl_error *fl_file_write(const char *path, fl_span contents);
+/* The same for a file of ours in a folder that came with the project: a link there is replaced, never followed. */
+FL_MUST_USE fl_error *fl_own_file_write(const char *path, fl_span contents);
 /* Writes everything to a descriptor; false with errno set. */
 bool fl_write_all(int fd, fl_span contents);
 

@@ -25,6 +25,8 @@ bool fl_task_cancelled(const fl_task *task);
 FL_MUST_USE fl_error *fl_task_check(const fl_task *task);
 /* A descriptor for poll, readable from the cancel on; -1 for a NULL task. */
 int fl_task_cancel_fd(const fl_task *task);
+/* Sleeps, unless or until it is cancelled. */
+void fl_task_pause(const fl_task *task, double seconds);
 
 /* `what` is a phrase such as "Running stage clean". Cheap enough to call for every block of input. */
 void fl_task_progress(fl_task *task, const char *what, uint64_t done, uint64_t total);
@@ -33,6 +35,8 @@ FL_PRINTF(2, 3) void fl_task_note(fl_task *task, const char *format, ...);
 
 /* Seconds on a clock that never steps. */
 double fl_clock(void);
+/* Nanoseconds since 1970, on the clock that stamps files and logs. */
+int64_t fl_now(void);
 /* How many processors this process may use. */
 size_t fl_processors(void);
 /*

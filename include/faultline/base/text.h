@@ -74,12 +74,16 @@ bool fl_span_cut(fl_span span, const char *separator, fl_span *before, fl_span *
 bool fl_span_next(fl_span *rest, char separator, fl_span *field);
 /* As fl_span_next for lines, without the LF or CRLF. */
 bool fl_span_next_line(fl_span *rest, fl_span *line);
+/* How many lines fl_span_next_line would give. */
+size_t fl_span_count_lines(fl_span text);
 /* True only if the whole span is one decimal number in range. */
 bool fl_span_to_u64(fl_span span, uint64_t *out);
 bool fl_span_to_i64(fl_span span, int64_t *out);
 bool fl_span_to_double(fl_span span, double *out);
 /* "250ms", "5s", "1.5m", "2h", "1d" or bare seconds. */
 bool fl_span_to_seconds(fl_span span, double *out);
+/* "FILE:LINE", with a file and a line from 1. */
+bool fl_span_to_place(fl_span span, fl_span *file, uint32_t *line);
 FL_NONNULL_RESULT char *fl_span_dup(fl_span span);
 /* A fast 64-bit hash. It is not stable between releases: never store it. */
 uint64_t fl_hash(fl_span span, uint64_t seed);
@@ -89,6 +93,9 @@ static inline bool fl_str_equal(const char *a, const char *b)
 {
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
+/* True if `text` is in a NULL-terminated array, which may itself be NULL. */
+bool fl_str_among(const char *text, const char *const *texts);
+
 /* "" for 1, else "s". */
 static inline const char *fl_plural(uint64_t count)
 {
@@ -113,6 +120,8 @@ void fl_buf_puts(fl_buf *buf, const char *text);
 void fl_buf_putc(fl_buf *buf, char byte);
 FL_PRINTF(2, 3) void fl_buf_printf(fl_buf *buf, const char *format, ...);
 FL_PRINTF(2, 0) void fl_buf_vprintf(fl_buf *buf, const char *format, va_list arguments);
+/* Appends `text` with `with` in place of each `what`, which must not be empty. True if there was one. */
+bool fl_buf_add_replaced(fl_buf *buf, fl_span text, const char *what, const char *with);
 /* Appends `word` quoted so that a POSIX shell reads it as one literal word. */
 void fl_buf_add_quoted(fl_buf *buf, const char *word);
 static inline fl_span fl_buf_span(const fl_buf *buf)

@@ -7,6 +7,10 @@
 /* Takes one character off a non-empty span. An invalid sequence gives FL_BAD_BYTE and takes one byte. */
 int32_t fl_utf8_next(fl_span *rest);
 bool fl_utf8_valid(fl_span text);
+/* How many times fl_utf8_next would take something. */
+size_t fl_utf8_length(fl_span text);
+/* As fl_span_head, but without the part of a character that the cut would leave. */
+fl_span fl_utf8_head(fl_span text, size_t size);
 void fl_buf_add_utf8(fl_buf *buf, uint32_t character);
 
 /* The size of the colour or erase-in-line sequence that `text` starts with, or 0. */

@@ -140,9 +140,7 @@ static void add_last_failure(const fl_bisection *record, fl_buf *out)
 		last = probe->verdict != FL_COMMIT_GOOD && probe->output[0] ? probe : last;
 	if (!last)
 		return;
-	size_t lines = 0;
-	for (fl_span rest = fl_span_of(last->output), line; fl_span_next_line(&rest, &line);)
-		lines++;
+	size_t lines = fl_span_count_lines(fl_span_of(last->output));
 	fl_buf_printf(out, "\nAt %.10s, with exit status %d:\n", last->commit.id.hex, last->status);
 	add_indented(fl_span_of(last->output), lines - FL_MIN(lines, OUTPUT_LINES_SHOWN), OUTPUT_LINES_SHOWN, out);
 }

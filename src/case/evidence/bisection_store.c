@@ -16,20 +16,15 @@ struct member {
 	enum type type;
 };
 
-#define SETTING(name, type)                                \
-	{                                                      \
-#name, offsetof(fl_bisection, settings.name), type \
-	}
-#define MEMBER(owner, name, type)          \
-	{                                      \
-#name, offsetof(owner, name), type \
-	}
-#define COMMIT_MEMBERS(owner, field)                                                              \
-	{"commit", offsetof(owner, field.id), ID}, {"subject", offsetof(owner, field.subject), TEXT}, \
-		{"author", offsetof(owner, field.author), TEXT},                                          \
-	{                                                                                             \
-		"time", offsetof(owner, field.time), TIME                                                 \
-	}
+/* clang-format off */
+#define SETTING(name, type) {#name, offsetof(fl_bisection, settings.name), type}
+#define MEMBER(owner, name, type) {#name, offsetof(owner, name), type}
+#define COMMIT_MEMBERS(owner, field)                   \
+	{"commit", offsetof(owner, field.id), ID},         \
+	{"subject", offsetof(owner, field.subject), TEXT}, \
+	{"author", offsetof(owner, field.author), TEXT},   \
+	{"time", offsetof(owner, field.time), TIME}
+/* clang-format on */
 
 static const struct member setting_members[] = {
 	SETTING(good, ID),

@@ -65,7 +65,7 @@ static void keep_last_line(struct profile *profile, const fl_table *table)
 		return;
 	for (size_t i = 0; i < count; i++)
 		fl_buf_printf(&profile->last_line, "%s%.*s", i ? " " : "",
-		              FL_SPAN_ARG(fl_span_head(fl_cell_span(table->cells[i]), 24)));
+		              FL_SPAN_ARG(fl_utf8_head(fl_cell_span(table->cells[i]), 24)));
 }
 
 static void widen(struct profile *profile, size_t width)

@@ -8,7 +8,7 @@ json_t *fl_cell_json(struct cell cell)
 {
 	fl_span text = fl_cell_span(cell);
 	json_t *literal = cell.type == CELL_LITERAL ? json_loadb(text.data, text.size, JSON_DECODE_ANY, NULL) : NULL;
-	return literal ? literal : fl_json_span(fl_span_head(text, SHOWN_CELL_LIMIT));
+	return literal ? literal : fl_json_span(fl_utf8_head(text, SHOWN_CELL_LIMIT));
 }
 
 static void set_cell(json_t *object, const struct profile *side, size_t column, struct cell cell)
@@ -30,7 +30,7 @@ static json_t *row_json(const struct profile *side, const fl_table *table)
 		else if (cell.type != CELL_ABSENT || (!is_text && side->boundary.dialect.format == FORMAT_CSV && cell.data))
 			set_cell(row, side, i, cell);
 	}
-	return is_text ? fl_json_span(fl_span_head(fl_buf_span(&line), 2000)) : json_incref(row);
+	return is_text ? fl_json_span(fl_utf8_head(fl_buf_span(&line), 2000)) : json_incref(row);
 }
 
 fl_error *fl_samples_add_kind(json_t *rows, fl_task *task, const struct profile *side, const uint8_t *states,

@@ -1,6 +1,8 @@
 /* Reading the JSON and XML that artefacts come in. */
 #include "documents.h"
 
+#include "faultline/base/bytes.h"
+
 #include <expat.h>
 
 enum { JSON_LIMIT = 512 << 20, XML_DEPTH_LIMIT = 200 };
@@ -15,14 +17,6 @@ uint32_t line_number(int64_t number)
 	return number > 0 && number <= FL_SPECTRUM_LINE_LIMIT ? (uint32_t)number : 0;
 }
 
-static size_t line_at(fl_span text, size_t offset)
-{
-	size_t line = 1;
-	for (size_t i = 0; i < offset; i++)
-		line += text.data[i] == '\n';
-	return line;
-}
-
 fl_error *read_json_documents(importer *im, fl_reader *reader, fl_error *(*take)(importer *im, json_t *document))
 {
 	FL_SCOPED(fl_buf) text = {0};
@@ -35,9 +29,9 @@ fl_error *read_json_documents(importer *im, fl_reader *reader, fl_error *(*take)
 		json_error_t problem;
 		json_auto_t *document = json_loadb(rest.data, rest.size, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
 		if (!document) {
-			size_t line =
-				line_at(fl_buf_span(&text), (size_t)(rest.data - text.data)) + (size_t)FL_MAX(problem.line, 1);
-			return importer_error(im, line - 1, "the JSON is cut short or damaged (%s)", problem.text);
+			size_t above = fl_count_byte(fl_span_between(text.data, rest.data), '\n');
+			return importer_error(im, above + (size_t)FL_MAX(problem.line, 1), "the JSON is cut short or damaged (%s)",
+			                      problem.text);
 		}
 		FL_TRY(take(im, document));
 		rest = fl_span_from(rest, (size_t)problem.position);

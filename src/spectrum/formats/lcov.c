@@ -1,5 +1,6 @@
 /* LCOV tracefiles. A TN line names the test for every record up to the next one. */
 #include "../import.h"
+#include "faultline/base/bytes.h"
 
 struct tracefile {
 	importer *im;
@@ -15,11 +16,6 @@ static bool detect(fl_span start)
 	       fl_pattern_match(FL_PATTERN("^(?:TN:.*\\s*)+$"), start, NULL, 0);
 }
 
-static bool is_digit(char byte)
-{
-	return byte >= '0' && byte <= '9';
-}
-
 /*
  * "DA:LINE,HITS[,CHECKSUM]" is nearly all of a tracefile, so it is parsed in the same pass that finds the line's end.
  * Returns where parsing stopped, or NULL if the line is malformed.
@@ -28,14 +24,14 @@ static const char *add_hits(struct tracefile *trace, const char *at, const char 
 {
 	const char *digits = at;
 	uint32_t line = 0;
-	for (; at < end && is_digit(*at) && line <= FL_SPECTRUM_LINE_LIMIT; at++)
+	for (; at < end && fl_is_digit(*at) && line <= FL_SPECTRUM_LINE_LIMIT; at++)
 		line = line * 10 + (uint32_t)(*at - '0');
 	if (at == digits || end - at < 2 || *at++ != ',' || !trace->recording)
 		return NULL;
 	if (*at == '-') /* gcov's counters can go negative in threaded programs */
 		at++;
 	unsigned hits = 0;
-	for (digits = at; at < end && is_digit(*at); at++)
+	for (digits = at; at < end && fl_is_digit(*at); at++)
 		hits |= (unsigned)(*at - '0');
 	if (hits)
 		fl_spectrum_cover(trace->im->spectrum, trace->recording, trace->file, line);

@@ -120,6 +120,45 @@ static void ini_values_are_whole_lines(FL_UNUSED void **state)
 	assert_error(fl_ini_parse(&ini, "g.ini", FL_SPAN("[a]\nnonsense\n")), "g.ini:2");
 }
 
+static void text_is_cut_between_characters(FL_UNUSED void **state)
+{
+	fl_span text = FL_SPAN("a\u65e5\U0001F600");
+	assert_span(fl_utf8_head(text, 3), "a");
+	assert_span(fl_utf8_head(text, 7), "a\u65e5");
+	assert_int_equal(fl_utf8_head(text, 9).size, 8);
+	assert_int_equal(fl_utf8_head(FL_SPAN("\x80\x80\x80\x80\x80\x80"), 5).size, 2);
+	assert_int_equal(fl_utf8_length(text), 3);
+}
+
+static void places_need_a_file_and_a_line(FL_UNUSED void **state)
+{
+	fl_span file = {0};
+	uint32_t line = 0;
+	assert_true(fl_span_to_place(FL_SPAN("C:\\a.py:12"), &file, &line));
+	assert_span(file, "C:\\a.py");
+	assert_int_equal(line, 12);
+	for (const char *const *bad = FL_ARGV("a.py", "a.py:", ":3", "a.py:0", "a.py:3x", "a.py:4294967297"); *bad; bad++)
+		assert_false(fl_span_to_place(fl_span_of(*bad), &file, &line));
+}
+
+static void lines_are_counted_and_words_replaced(FL_UNUSED void **state)
+{
+	assert_int_equal(fl_span_count_lines(FL_SPAN("")), 0);
+	assert_int_equal(fl_span_count_lines(FL_SPAN("a\n\n")), 2);
+	assert_int_equal(fl_span_count_lines(FL_SPAN("a\r\nb")), 2);
+	FL_SCOPED(fl_buf) text = {0};
+	assert_true(fl_buf_add_replaced(&text, FL_SPAN("{}-{}"), "{}", "{}{}"));
+	assert_false(fl_buf_add_replaced(&text, FL_SPAN("{"), "{}", ""));
+	assert_string_equal(text.data, "{}{}-{}{}{");
+}
+
+static void only_the_case_of_letters_is_ignored(FL_UNUSED void **state)
+{
+	assert_true(fl_span_is_nocase(FL_SPAN("INFO"), "info"));
+	assert_false(fl_span_is_nocase(FL_SPAN("INF"), "info") || fl_span_is_nocase(FL_SPAN("INFO\0"), "info"));
+	assert_false(fl_span_is_nocase(FL_SPAN("["), "{"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +170,10 @@ int main(void)
 		cmocka_unit_test(controls_are_shown_and_colours_dropped),
 		cmocka_unit_test(secrets_are_masked_and_code_is_not),
 		cmocka_unit_test(ini_values_are_whole_lines),
+		cmocka_unit_test(text_is_cut_between_characters),
+		cmocka_unit_test(places_need_a_file_and_a_line),
+		cmocka_unit_test(lines_are_counted_and_words_replaced),
+		cmocka_unit_test(only_the_case_of_letters_is_ignored),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
