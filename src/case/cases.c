@@ -78,7 +78,7 @@ char *cases_path(const fl_project *project, const char *name)
 void cases_set_last(const fl_project *project, const char *path)
 {
 	FL_AUTO_FREE char *pointer = in_cases(project, "last", "");
-	fl_error_free(fl_file_write(pointer, fl_span_of(fl_path_name(path))));
+	fl_error_free(fl_own_file_write(pointer, fl_span_of(fl_path_name(path))));
 }
 
 fl_error *cases_claim(const fl_project *project, char **path)

@@ -34,7 +34,7 @@ static fl_error *copy_uncommitted(const fl_versions *versions, const git_commit 
 		fl_digest digest = fl_digest_of(fl_buf_span(&text));
 		FL_AUTO_FREE char *path = fl_path_join(folder, digest.hex);
 		if (!fl_path_exists(path))
-			FL_TRY(fl_file_write(path, fl_buf_span(&text)));
+			FL_TRY(fl_own_file_write(path, fl_buf_span(&text)));
 		json_object_set_new(copies, *files, json_string(digest.hex));
 	}
 	return NULL;
@@ -73,7 +73,7 @@ fl_error *fl_changes_remember_passing(fl_project *project, const char *const *fi
 	FL_SCOPED(fl_buf) text = {0};
 	fl_buf_add_json(&text, run, false);
 	FL_AUTO_FREE char *path = fl_path_join(folder, "run.json");
-	FL_TRY(fl_file_write(path, fl_buf_span(&text)));
+	FL_TRY(fl_own_file_write(path, fl_buf_span(&text)));
 	return remove_older_copies(folder, copies);
 }
 

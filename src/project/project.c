@@ -88,11 +88,24 @@ const char *fl_project_relative(const fl_project *project, const char *path)
 	return below && *below ? below : path;
 }
 
+/* A checkout can bring its own .faultline, and we remove and replace what lies in our folders. */
+static fl_error *refuse_links(const fl_project *project, const char *folder)
+{
+	FL_AUTO_FREE char *path = fl_strdup(folder);
+	for (char *end = path + strlen(path); end > path + strlen(project->root); end = strrchr(path, '/')) {
+		*end = '\0';
+		if (fl_path_is_link(path))
+			return fl_error_new(FL_ESYSTEM, "%s is a link, which faultline does not write through; remove it", path);
+	}
+	return NULL;
+}
+
 fl_error *fl_project_own_folder(const fl_project *project, const char *name, char **out)
 {
 	FL_AUTO_FREE char *top = fl_path_join(project->root, ".faultline");
 	FL_AUTO_FREE char *folder = fl_path_join(top, name);
 	FL_AUTO_FREE char *ignore = fl_path_join(top, ".gitignore");
+	FL_TRY(refuse_links(project, folder));
 	FL_TRY(fl_folder_make(folder));
 	if (access(folder, W_OK) != 0)
 		return fl_error_errno("cannot write in %s", folder);

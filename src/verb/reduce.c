@@ -31,6 +31,8 @@ static fl_error *choose_output(fl_call *call, char **out)
 		return fl_error_new(FL_EUSAGE, "%s cannot be written; say where the result goes with --output",
 		                    fl_project_root(call->project));
 	FL_AUTO_FREE char *path = fl_path_join(folder, fl_path_name(call->operands.items[0]));
+	if (fl_path_is_link(path)) /* it came with the project, and may lead anywhere */
+		fl_tree_remove(path);
 	FL_AUTO_FREE char *here = fl_path_absolute(".");
 	const char *below = fl_path_below(here, path);
 	*out = fl_strdup(below ? below : path);
