@@ -111,6 +111,24 @@ static fl_error *start_again(fl_stages **out, const fl_stages *last)
 	return NULL;
 }
 
+/* A stranger's case may show harmless commands, or none, and name a pipeline's file that has others. */
+static fl_error *start_again_as_shown(fl_stages **out, const fl_call *call, const fl_evidence *evidence)
+{
+	const fl_stages *last = fl_evidence_data(evidence);
+	FL_AUTO(fl_stages) *again = NULL;
+	FL_TRY(start_again(&again, last));
+	FL_AUTO_FREE char *shown = fl_stages_commands(last);
+	FL_AUTO_FREE char *commands = fl_stages_commands(again);
+	bool is_ours = *shown ? !fl_stages_are_foreign(last, call->project) : !fl_evidence_restored(evidence);
+	if (!is_ours && !fl_str_equal(shown, commands))
+		return fl_error_new(FL_EUSAGE,
+		                    "the pipeline's file has other commands than the saved case; if they are yours, "
+		                    "name that file to start anew: %s",
+		                    commands);
+	*out = FL_TAKE(again);
+	return NULL;
+}
+
 fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run)
 {
 	fl_call_continue_case(call, FL_KIND_BIT(FL_STAGES));
@@ -129,7 +147,7 @@ fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run)
 			commands);
 	}
 	if (may_run && (last->recorded || fl_call_has(call, "again")))
-		return start_again(out, last);
+		return start_again_as_shown(out, call, evidence);
 	*out = fl_stages_copy(last);
 	(*out)->running = FL_NONE;
 	return NULL;

@@ -115,6 +115,29 @@ def test_a_case_from_elsewhere_shows_its_commands_before_it_runs_them(broken, tm
     assert broken.json("checkpoints", "--step", "--saved-command", cwd=copy, status=1)["summary"] == LOST
 
 
+@pytest.mark.parametrize("saved", ["output = table.csv", "run = cat table.csv"])
+def test_a_case_from_elsewhere_runs_no_command_that_it_did_not_show(faultline, tmp_path_factory, saved):
+    faultline.write({"table.csv": "id\n1\n", "pipeline.ini": f"[stage load]\n{saved}\n"})
+    faultline.run("checkpoints", "pipeline.ini", "--step")
+    copy = shutil.copytree(faultline.folder, tmp_path_factory.mktemp("elsewhere") / "copy")
+    faultline.write({"pipeline.ini": "[stage load]\nrun = touch ran\n"})  # the file that the case names
+    assert "start anew: touch ran" in faultline.error("checkpoints", "--again", "--saved-command", cwd=copy)
+    assert not (faultline.folder / "ran").exists()
+
+
+def test_a_placeholder_stays_one_word_inside_a_command_substitution(faultline):
+    name = "a b $(touch ran)"
+    faultline.run("checkpoints", "--stages", name, "--run", 'echo "$( (printf %s {stage}) ) {stage}" >said')
+    assert (faultline.folder / "said").read_text() == f"{name} {name}\n"
+    assert not (faultline.folder / "ran").exists()
+
+
+def test_a_long_message_is_cut_between_characters(faultline):
+    faultline.write({"message": "x" + "\u00e9" * 200})
+    answer = faultline.json("checkpoints", "--stages", "load", "--run", "cat message >&2; false", status=1)
+    assert answer["summary"].endswith(": x" + "\u00e9" * 149)
+
+
 def test_bisection_says_what_it_assumes(broken):
     done = broken.run("checkpoints", *EXPECT, "--bisect", status=1)
     assert "assumes monotony" in done.stdout and done.stdout.endswith(LOST + "\n")
