@@ -45,6 +45,7 @@ static fl_error *record_patch(const struct preparation *work, const struct patch
 {
 	const char *top = fl_checkout_top(work->checkout);
 	FL_SCOPED(fl_strings) paths = {0};
+	work->change->present = present;
 	FL_TRY(patch_paths(how, &paths));
 	FL_EACH (name, paths) {
 		FL_AUTO_FREE char *joined = fl_path_join(how->folder, *name);
@@ -125,6 +126,7 @@ static fl_error *from_history(const struct preparation *work, fl_repo *repo, con
 
 static fl_error *from_edits(const struct preparation *work, const char *const *edited, const char *const *were)
 {
+	work->change->present = true;
 	for (; *edited; edited++, were++) {
 		FL_AUTO_FREE char *absolute = fl_path_absolute(*edited);
 		const char *below = fl_path_below(fl_project_root(work->project), absolute);
@@ -142,14 +144,19 @@ static fl_error *from_edits(const struct preparation *work, const char *const *e
 struct place_search {
 	fl_verification *result;
 	const char *file;
+	bool present;
+	int last_line;
 };
 
 static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *user)
 {
 	struct place_search *search = user;
+	/* The side of a hunk that has no lines is numbered by the line before it. */
+	int line = search->present ? hunk->new_start + !hunk->new_lines : hunk->old_start + !hunk->old_lines;
+	line = FL_MIN(line, search->last_line);
 	if (search->result->places.count < PLACE_LIMIT)
 		FL_PUSH(search->result->places,
-		        (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(hunk->old_start, 1)});
+		        (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(line, 1)});
 	return 0;
 }
 
@@ -162,9 +169,13 @@ static void find_places(const struct preparation *work, fl_verification *result)
 	FL_EACH (file, work->change->files) {
 		FL_AUTO_FREE char *path = fl_path_join(fl_checkout_top(work->checkout), file->path);
 		const char *below = fl_path_below(fl_checkout_root(work->checkout), path);
+		bool present = work->change->present;
+		int last_line = 0;
+		for (fl_span rest = fl_buf_span(present ? &file->on.contents : &file->off.contents), line; fl_span_next_line(&rest, &line);)
+			last_line++;
 		git_diff_buffers(fl_buf_str(&file->off.contents), file->off.contents.size, NULL, fl_buf_str(&file->on.contents),
 		                 file->on.contents.size, NULL, &options, NULL, NULL, add_place, NULL,
-		                 &(struct place_search){result, below ? below : file->path});
+		                 &(struct place_search){result, below ? below : file->path, present, last_line});
 	}
 	git_libgit2_shutdown();
 }

@@ -15,6 +15,7 @@ typedef struct change {
 		struct file_version off;
 		struct file_version on;
 	}) files;
+	bool present; /* the user's files hold it already */
 } change;
 
 /* Works out the change in a copy of the working tree, and fills in `change` and `places` of the result. */

@@ -8,7 +8,7 @@ def test_an_edit_is_verified_with_one_key(faultline, terminal):
     faultline.write({"fix": "#!/bin/sh\nsed -i 's/strip()$/strip().upper()/' \"$2\"\n"})
     (faultline.folder / "fix").chmod(0o755)
     terminal.start("--", *PYTEST, env={"EDITOR": str(faultline.folder / "fix")}).shows("shop/region.py:").idle()
-    terminal.press("3", "e").shows("has changed").press("V").shows("causally supported: the edit of shop/region.py")
+    terminal.press("3", "e").shows("has changed").press("V").shows("causally supported: the edit of shop/region.py:")
     terminal.idle().quit()
 
 
