@@ -22,7 +22,8 @@ static fl_error *start_typed(struct workbench *bench, fl_call *call)
 		fl_call_free(call);
 		return fl_error_new(FL_EUSAGE, "the workbench needs the terminal for keys; name a file, or pipe the text in");
 	}
-	if (fl_call_is_repeatable(call))
+	/* No edit changes what history says, and starting over forgets the verdicts: `R` at most offers a bisection. */
+	if (fl_call_is_repeatable(call) && call->verb != &fl_bisect_verb)
 		set_words(&bench->last_typed, fl_strings_argv(&call->words));
 	if (call->verb == &fl_open_verb)
 		bench->focus_placed = false;

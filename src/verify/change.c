@@ -155,8 +155,7 @@ static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk 
 	int line = search->present ? hunk->new_start + !hunk->new_lines : hunk->old_start + !hunk->old_lines;
 	line = FL_MIN(line, search->last_line);
 	if (search->result->places.count < PLACE_LIMIT)
-		FL_PUSH(search->result->places,
-		        (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(line, 1)});
+		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(line, 1)});
 	return 0;
 }
 
@@ -171,7 +170,8 @@ static void find_places(const struct preparation *work, fl_verification *result)
 		const char *below = fl_path_below(fl_checkout_root(work->checkout), path);
 		bool present = work->change->present;
 		int last_line = 0;
-		for (fl_span rest = fl_buf_span(present ? &file->on.contents : &file->off.contents), line; fl_span_next_line(&rest, &line);)
+		for (fl_span rest = fl_buf_span(present ? &file->on.contents : &file->off.contents), line;
+		     fl_span_next_line(&rest, &line);)
 			last_line++;
 		git_diff_buffers(fl_buf_str(&file->off.contents), file->off.contents.size, NULL, fl_buf_str(&file->on.contents),
 		                 file->on.contents.size, NULL, &options, NULL, NULL, add_place, NULL,

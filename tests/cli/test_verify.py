@@ -57,7 +57,9 @@ def test_a_patch_is_proven_with_uncommitted_tests_and_the_tree_is_untouched(repo
 
 
 def test_places_are_numbered_as_in_the_users_files(repo):
-    added = BUGGY.replace("    return n + 2", "    if n:\n        return n * 2\n    return n + 2").replace("/ 2", "/ 2.0")
+    added = BUGGY.replace("    return n + 2", "    if n:\n        return n * 2\n    return n + 2").replace(
+        "/ 2", "/ 2.0"
+    )
     write_patch(repo, added)
     assert [place["line"] for place in outcome(repo, "--patch", "fix.diff")[1]["places"]] == [2, 13]
     (repo.folder / "fix.diff").unlink()

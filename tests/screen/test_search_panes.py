@@ -14,6 +14,7 @@ def test_judging_by_hand_with_undo(faultline, terminal):
     terminal.idle().press("u").shows(f"to judge      {ids[6]}")
     terminal.idle().press("b").shows(f"to judge      {ids[5]}")
     terminal.idle().press("b").shows(f"{ids[5]} is the first bad commit")
+    terminal.idle().press("R").shows("Run this?  faultline bisect").press("n").hides("Run this?")
     terminal.idle().press("u").hides("first bad commit").quit()
 
 
