@@ -105,7 +105,7 @@ ENTITY = '<?xml version="1.0"?>\n<!DOCTYPE t [<!ENTITY a "b">]>\n<testsuite><tes
         ("1..3\nok 1 - a\n", "bad:2: the file is cut short"),
         (ENTITY, "bad:2: the file declares an XML entity"),
         ("Dear diary\n", "bad:1: this is neither coverage nor test results"),
-        (gzip.compress(lcov(a=1).encode())[:-6], "the file is cut short"),
+        (gzip.compress(lcov(a=1).encode(), mtime=0)[:-6], "the file is cut short"),
     ],
 )
 def test_bad_artefacts_are_named(faultline, contents, message):
