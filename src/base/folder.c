@@ -78,7 +78,8 @@ static fl_error *copy_link(const char *from, const char *to)
 	return NULL;
 }
 
-fl_error *fl_tree_copy(const char *from, const char *to, const char *const *skip)
+/* `top` is where the whole copy goes. It may lie inside the original, as when TMPDIR is in the project. */
+static fl_error *copy_tree(const char *from, const char *to, const char *const *skip, const char *top)
 {
 	struct stat status;
 	if (lstat(from, &status) != 0)
@@ -94,10 +95,15 @@ fl_error *fl_tree_copy(const char *from, const char *to, const char *const *skip
 	FL_EACH (name, names) {
 		FL_AUTO_FREE char *source = fl_path_join(from, *name);
 		FL_AUTO_FREE char *copy = fl_path_join(to, *name);
-		if (!fl_str_among(*name, skip))
-			FL_TRY(fl_tree_copy(source, copy, skip));
+		if (!fl_str_among(*name, skip) && !fl_str_equal(source, top))
+			FL_TRY(copy_tree(source, copy, skip, top));
 	}
 	return NULL;
+}
+
+fl_error *fl_tree_copy(const char *from, const char *to, const char *const *skip)
+{
+	return copy_tree(from, to, skip, to);
 }
 
 void fl_tree_remove(const char *path)
