@@ -25,6 +25,8 @@ FL_MUST_USE fl_error *fl_repo_resolve(fl_repo *repo, const char *revision, fl_co
  * for a NULL revision the uncommitted changes against HEAD, untracked files included.
  */
 FL_MUST_USE fl_error *fl_repo_diff(fl_repo *repo, const char *revision, fl_buf *out);
+/* The file that a patch's "+++ b/PATH" line names, without git's quoting; NULL for any other line. */
+char *fl_diff_new_path(fl_span line);
 
 typedef struct fl_checkout fl_checkout;
 

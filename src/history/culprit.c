@@ -39,9 +39,8 @@ static void add_line(struct reader *reader, fl_span text)
 		fl_clues_add(lines, reader->clue);
 }
 
-static void start_file(struct reader *reader, fl_span name)
+static void start_file(struct reader *reader, const char *path)
 {
-	FL_AUTO_FREE char *path = fl_span_dup(fl_span_trim(name));
 	FL_AUTO_FREE char *users = fl_path_join(reader->bisector->repo->top, path);
 	reader->file = fl_project_path(reader->bisector, path);
 	fl_buf_resize(&reader->today, 0);
@@ -54,8 +53,9 @@ static void read_diff_line(struct reader *reader, fl_span line)
 {
 	fl_span found[2];
 	uint64_t number = 0;
-	if (fl_span_eat(&line, "+++ b/")) {
-		start_file(reader, line);
+	FL_AUTO_FREE char *path = fl_diff_new_path(line);
+	if (path) {
+		start_file(reader, path);
 		reader->line = 0;
 	} else if (fl_pattern_match(FL_PATTERN("^@@ -\\S+ \\+(\\d+)"), line, found, 2) &&
 	           fl_span_to_u64(found[1], &number)) {

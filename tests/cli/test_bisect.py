@@ -37,6 +37,14 @@ def test_text_names_the_commit_as_git_does(faultline):
     assert "    -4\n    +5\n" in text
 
 
+@pytest.mark.parametrize("name", ["caf\u00e9 au lait.sh", 'a "b".sh'])
+def test_the_culprits_lines_are_found_in_a_file_whose_name_git_quotes(faultline, name):
+    good = numbered(faultline, 2)[-1]
+    commit(faultline, {name: "the fault\n"})
+    faultline.run("bisect", "--good", good, "--", "sh", "-c", "! grep -qs fault -- *.sh")
+    assert [(suspect["file"], suspect["line"]) for suspect in faultline.json("rank")["suspects"]] == [(name, 1)]
+
+
 def test_build_outputs_stay_between_steps_and_stale_files_go(faultline):
     ids = numbered(faultline, 6)
     ids += [commit(faultline, {"late": "x"})]
