@@ -74,11 +74,15 @@ class Session:
 
 
 def read_until(terminal: int, wanted: bytes) -> None:
-    seen = b""
+    """Curses writes only the cells that change, so whenever the screen rests, Ctrl-L asks for all of it."""
+    seen, deadline = b"", time.monotonic() + 120
     while wanted not in seen:
-        if not select.select([terminal], [], [], 300)[0]:
+        if time.monotonic() > deadline:
             raise SystemExit(f"the workbench never showed {wanted!r}")
-        seen = seen[-len(wanted) :] + os.read(terminal, 1 << 16)
+        if select.select([terminal], [], [], 0.5)[0]:
+            seen = seen[-len(wanted) :] + os.read(terminal, 1 << 16)
+        else:
+            os.write(terminal, b"\x0c")
 
 
 def read_until_quiet(terminal: int, seconds: float) -> None:
@@ -111,6 +115,7 @@ def workbench(logs: Logs) -> Session:
             stdout=inside,
             stderr=inside,
             start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         ) as child:
             read_until(terminal, b"23:58:00.")
             first_rows = time.perf_counter() - start
