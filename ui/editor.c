@@ -5,15 +5,6 @@
 
 #define EDITED_LIMIT ((size_t)16 << 20)
 
-static bool is_one_of(const char *program, const char *const *names)
-{
-	for (; *names; names++) {
-		if (fl_str_equal(program, *names))
-			return true;
-	}
-	return false;
-}
-
 bool editor_command(const char *editor, const char *path, uint32_t line, fl_strings *out)
 {
 	if (fl_path_is_file(editor) && strchr(editor, '/'))
@@ -21,10 +12,10 @@ bool editor_command(const char *editor, const char *path, uint32_t line, fl_stri
 	else if (!fl_shell_split(editor, out) || !out->count)
 		return false;
 	const char *program = fl_path_name(out->items[0]);
-	bool needs_goto = is_one_of(program, FL_ARGV("code", "code-insiders", "codium", "cursor"));
+	bool needs_goto = fl_str_among(program, FL_ARGV("code", "code-insiders", "codium", "cursor"));
 	if (needs_goto)
 		fl_strings_add(out, "--goto");
-	if (needs_goto || is_one_of(program, FL_ARGV("hx", "helix", "subl", "zed"))) {
+	if (needs_goto || fl_str_among(program, FL_ARGV("hx", "helix", "subl", "zed"))) {
 		fl_strings_take(out, fl_format("%s:%u", path, line));
 	} else {
 		fl_strings_take(out, fl_format("+%u", line));

@@ -265,13 +265,11 @@ static void add_base64(fl_buf *out, fl_span bytes)
 
 size_t terminal_copy(fl_span text)
 {
-	size_t size = FL_MIN(text.size, COPY_LIMIT);
-	while (size && size < text.size && (text.data[size] & 0xc0) == 0x80)
-		size--;
+	fl_span sent = fl_utf8_head(text, COPY_LIMIT);
 	FL_SCOPED(fl_buf) request = {0};
 	fl_buf_puts(&request, "\033]52;c;");
-	add_base64(&request, fl_span_head(text, size));
+	add_base64(&request, sent);
 	fl_buf_putc(&request, '\a');
 	send(request.data);
-	return size;
+	return sent.size;
 }

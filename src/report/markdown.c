@@ -28,10 +28,8 @@ static void add_span(fl_buf *out, const char *text)
 
 static void add_clipped_line(fl_buf *out, fl_span line)
 {
-	size_t size = FL_MIN(line.size, BLOCK_WIDTH_LIMIT);
-	while (size < line.size && (line.data[size] & 0xc0) == 0x80)
-		size++;
-	fl_buf_printf(out, "%.*s%s\n", (int)size, line.data, size < line.size ? "..." : "");
+	fl_span shown = fl_utf8_head(line, BLOCK_WIDTH_LIMIT);
+	fl_buf_printf(out, "%.*s%s\n", FL_SPAN_ARG(shown), shown.size < line.size ? "..." : "");
 }
 
 static void add_block(fl_buf *out, fl_span text)

@@ -5,18 +5,15 @@
 static fl_error *read_place(const fl_call *call, fl_arena *arena, struct fl_note *note)
 {
 	const char *place = fl_call_value(call, "at");
-	fl_span groups[3];
-	uint64_t line = 0;
+	fl_span file;
 	if (!place)
 		return NULL;
-	if (!fl_pattern_match(FL_PATTERN("(?s)^(.+):([1-9]\\d{0,8})\\z"), fl_span_of(place), groups, 3))
+	if (!fl_span_to_place(fl_span_of(place), &file, &note->line))
 		return fl_error_new(FL_EUSAGE, "--at takes FILE:LINE, not '%s'", place);
-	fl_span_to_u64(groups[2], &line);
-	const char *given = fl_arena_copy(arena, groups[1].data, groups[1].size);
+	const char *given = fl_arena_copy(arena, file.data, file.size);
 	FL_AUTO_FREE char *absolute = fl_path_absolute(given);
 	const char *local = fl_project_resolve(call->project, fl_path_is_file(absolute) ? absolute : given);
 	note->file = local ? local : given;
-	note->line = (uint32_t)line;
 	return NULL;
 }
 

@@ -169,10 +169,7 @@ static void find_places(const struct preparation *work, fl_verification *result)
 		FL_AUTO_FREE char *path = fl_path_join(fl_checkout_top(work->checkout), file->path);
 		const char *below = fl_path_below(fl_checkout_root(work->checkout), path);
 		bool present = work->change->present;
-		int last_line = 0;
-		for (fl_span rest = fl_buf_span(present ? &file->on.contents : &file->off.contents), line;
-		     fl_span_next_line(&rest, &line);)
-			last_line++;
+		int last_line = (int)fl_span_count_lines(fl_buf_span(present ? &file->on.contents : &file->off.contents));
 		git_diff_buffers(fl_buf_str(&file->off.contents), file->off.contents.size, NULL, fl_buf_str(&file->on.contents),
 		                 file->on.contents.size, NULL, &options, NULL, NULL, add_place, NULL,
 		                 &(struct place_search){result, below ? below : file->path, present, last_line});

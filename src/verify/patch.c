@@ -34,16 +34,16 @@ void patch_without_tests(fl_span patch, fl_buf *out)
 
 static bool hunk_holds(const char *path, fl_span hunk, const char *place)
 {
-	fl_span named[3], range[3];
-	uint64_t line, first, count = 1;
-	if (!fl_pattern_match(FL_PATTERN("^(.+):(\\d+)$"), fl_span_of(place), named, 3) ||
-	    !fl_span_to_u64(named[2], &line) ||
+	fl_span named, range[3];
+	uint32_t line;
+	uint64_t first, count = 1;
+	if (!fl_span_to_place(fl_span_of(place), &named, &line) ||
 	    !fl_pattern_match(FL_PATTERN("^@@ \\S+ \\+(\\d+)(?:,(\\d+))?"), hunk, range, 3) ||
 	    !fl_span_to_u64(range[1], &first))
 		return false;
 	fl_span_to_u64(range[2], &count);
-	FL_AUTO_FREE char *tail = fl_format("/%.*s", FL_SPAN_ARG(named[1]));
-	return (fl_span_is(named[1], path) || fl_span_ends(fl_span_of(path), tail)) && line >= first &&
+	FL_AUTO_FREE char *tail = fl_format("/%.*s", FL_SPAN_ARG(named));
+	return (fl_span_is(named, path) || fl_span_ends(fl_span_of(path), tail)) && line >= first &&
 	       line <= first + count;
 }
 

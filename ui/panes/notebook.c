@@ -248,7 +248,7 @@ static fl_error *remember_edit(struct view *view, const char *path, fl_span befo
 		return NULL;
 	FL_TRY(fl_project_state_folder(view_project(view), "before", &folder));
 	FL_AUTO_FREE char *copy = fl_format("%s/%.16s", folder, fl_digest_of(before).hex);
-	FL_TRY(fl_file_write(copy, before));
+	FL_TRY(fl_own_file_write(copy, before));
 	fl_strings_extend(edits, FL_ARGV("--edited", path, "--was", copy));
 	return NULL;
 }
