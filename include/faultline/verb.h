@@ -82,6 +82,9 @@ FL_MUST_USE fl_error *fl_call_run(fl_call *call, fl_case *c, fl_task *task, FILE
 bool fl_call_is_repeatable(const fl_call *call);
 /* Runs another verb into the same case, printing nothing. *status, if given, gets its exit status. */
 FL_MUST_USE fl_error *fl_call_also(const fl_call *call, const char *const *words, int *status);
+/* Brings the suspects, if there are any, up to date with the clues. The case must be loaded whole. Failing is a note.
+ */
+void fl_call_rank_again(const fl_call *call);
 
 bool fl_call_has(const fl_call *call, const char *option);
 /* The option's last value; NULL if it was not given, or given without one. */

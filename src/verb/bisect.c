@@ -74,6 +74,17 @@ static void take_paths(const fl_call *call, const char *here, fl_bisection *reco
 	}
 }
 
+/* A Node project's tests cannot start without the packages, which are in no commit. */
+static void bring_packages(const fl_call *call, const char *folder, struct fl_bisect_settings *settings)
+{
+	const char *program = call->command.count ? fl_path_name(call->command.items[0]) : "";
+	FL_AUTO_FREE char *packages = fl_path_join(folder, "node_modules");
+	if (fl_str_among(program, FL_ARGV("npm", "npx", "yarn", "pnpm", "node")) && !settings->ignored &&
+	    fl_path_below(fl_project_root(call->project), packages) && fl_path_is_folder(packages) &&
+	    !fl_strings_has(&settings->bring, packages))
+		fl_strings_take(&settings->bring, FL_TAKE(packages));
+}
+
 /* These may be given at the start, or changed on the way. */
 static fl_error *take_settings(const fl_call *call, fl_bisection *record)
 {
@@ -91,6 +102,8 @@ static fl_error *take_settings(const fl_call *call, fl_bisection *record)
 	settings->worktree |= fl_call_has(call, "worktree");
 	settings->ignored |= fl_call_has(call, "ignored");
 	take_paths(call, here, record);
+	bring_packages(call, here, settings);
+	bring_packages(call, fl_project_root(call->project), settings);
 	take_text(call, "match", record, &settings->match);
 	take_text(call, "launcher", record, &settings->launcher);
 	FL_TRY(fl_call_count(call, "jobs", 1, FL_JOBS_LIMIT, &settings->jobs));
@@ -120,9 +133,15 @@ static void take_hints(const fl_call *call, fl_bisection *record)
 			fl_clues_add(&record->hints, *clue);
 }
 
+/* Such a search loads the whole case, to rank again at its end. A verdict by hand must not wait for that. */
+static bool runs_command(const fl_call *call)
+{
+	return call->command.count || fl_call_has(call, "resume");
+}
+
 static fl_error *earlier_record(fl_call *call, fl_bisection **out)
 {
-	fl_call_continue_case(call, FL_KIND_BIT(FL_BISECTION));
+	fl_call_continue_case(call, runs_command(call) ? FL_ALL_KINDS : FL_KIND_BIT(FL_BISECTION));
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_BISECTION);
 	if (!evidence)
 		return fl_error_new(FL_EUSAGE, "there is no bisection to go on with; start one: faultline bisect --good REV");
@@ -195,8 +214,9 @@ static fl_error *step_by_hand(fl_call *call, fl_bisector *bisector, fl_bisection
 static fl_error *start(fl_call *call, fl_bisector *bisector, fl_bisection *record)
 {
 	FL_TRY(fl_bisector_set_ends(bisector, fl_call_value(call, "good"), fl_call_value(call, "bad")));
-	fl_call_continue_case(call, FL_KIND_BIT(FL_TRACES) | FL_KIND_BIT(FL_RANKING) | FL_KIND_BIT(FL_DIAGNOSIS) |
-	                                FL_KIND_BIT(FL_STAGES));
+	unsigned hinting =
+		FL_KIND_BIT(FL_TRACES) | FL_KIND_BIT(FL_RANKING) | FL_KIND_BIT(FL_DIAGNOSIS) | FL_KIND_BIT(FL_STAGES);
+	fl_call_continue_case(call, runs_command(call) ? FL_ALL_KINDS : hinting);
 	take_hints(call, record);
 	FL_TRY(keep_checked_out(call, bisector, NULL));
 	return (call->command.count ? run_command : step_by_hand)(call, bisector, record);
@@ -233,6 +253,8 @@ static fl_error *run(fl_call *call)
 		FL_TRY(keep_checked_out(call, bisector, NULL));
 	record->settings.seal = is_ours ? seal_of(call, record) : NULL;
 	FL_TRY((continuing ? go_on : start)(call, bisector, record));
+	if (call->out && runs_command(call) && record->state == FL_BISECTION_FOUND)
+		fl_call_rank_again(call);
 	call->status = record->state == FL_BISECTION_NOTHING && !call->answered;
 	return NULL;
 }

@@ -42,8 +42,7 @@ static fl_digest digest_of_clues(fl_case *c)
 	return fl_digest_of(fl_buf_span(&text));
 }
 
-/* The verb's own answer stands even if the suspects cannot be brought up to date. */
-static void rank_again(const fl_call *call)
+void fl_call_rank_again(const fl_call *call)
 {
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_RANKING);
 	const fl_ranking *ranking = fl_evidence_data(evidence);
@@ -64,7 +63,7 @@ static fl_error *run_verb(fl_call *call)
 	fl_digest before = digest_of_clues(call->c);
 	FL_TRY(call->verb->run(call));
 	if (!fl_str_equal(before.hex, digest_of_clues(call->c).hex))
-		rank_again(call);
+		fl_call_rank_again(call);
 	return NULL;
 }
 

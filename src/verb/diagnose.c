@@ -59,7 +59,8 @@ static fl_error *run_diagnose(fl_call *call)
 	fl_case_put(call->c, call->task, FL_DIAGNOSIS, FL_TAKE(diagnosis));
 	if (matrix_path)
 		FL_TRY(fl_file_write(matrix_path, fl_buf_span(&matrix)));
-	return fl_explain_rerank(call);
+	fl_call_rank_again(call);
+	return NULL;
 }
 
 const struct fl_verb fl_diagnose_verb = {

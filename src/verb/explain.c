@@ -27,9 +27,3 @@ fl_error *fl_explain_memory(const fl_call *call, size_t *bytes)
 	*bytes = megabytes << 20;
 	return NULL;
 }
-
-fl_error *fl_explain_rerank(const fl_call *call)
-{
-	FL_AUTO(fl_evidence) *ranking = fl_case_get(call->c, FL_RANKING);
-	return ranking ? fl_call_also(call, FL_ARGV("rank"), NULL) : NULL;
-}

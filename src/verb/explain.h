@@ -7,5 +7,3 @@
 FL_MUST_USE fl_error *fl_explain_command(fl_call *call, fl_strings *command);
 /* --memory, in bytes; left alone if it was not given. */
 FL_MUST_USE fl_error *fl_explain_memory(const fl_call *call, size_t *bytes);
-/* Has the ranking, if there is one, take in the new clues. */
-FL_MUST_USE fl_error *fl_explain_rerank(const fl_call *call);

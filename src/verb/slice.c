@@ -96,7 +96,8 @@ static fl_error *run_slice(fl_call *call)
 		return NULL;
 	}
 	fl_case_put(call->c, call->task, FL_SLICE, FL_TAKE(slice));
-	return fl_explain_rerank(call);
+	fl_call_rank_again(call);
+	return NULL;
 }
 
 const struct fl_verb fl_slice_verb = {

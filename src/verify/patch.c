@@ -43,8 +43,7 @@ static bool hunk_holds(const char *path, fl_span hunk, const char *place)
 		return false;
 	fl_span_to_u64(range[2], &count);
 	FL_AUTO_FREE char *tail = fl_format("/%.*s", FL_SPAN_ARG(named));
-	return (fl_span_is(named, path) || fl_span_ends(fl_span_of(path), tail)) && line >= first &&
-	       line <= first + count;
+	return (fl_span_is(named, path) || fl_span_ends(fl_span_of(path), tail)) && line >= first && line <= first + count;
 }
 
 static void select_in_file(fl_span file, const char *const *places, fl_strings *found, fl_buf *out)

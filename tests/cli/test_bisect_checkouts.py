@@ -180,3 +180,12 @@ def test_hunks_never_write_through_a_link(faultline, elsewhere):
     found = faultline.json("bisect", "--good", ids[0], "--hunks", "--", *FAILS_FROM_5)
     assert [hunk["file"] for hunk in found["hunks"]] == ["n"]
     assert snapshot(elsewhere.folder) == {elsewhere.folder / "file": b"precious\n"}
+
+
+def test_a_node_command_finds_its_packages_without_asking(faultline, elsewhere):
+    ids = numbered(faultline, files=lambda n: {".gitignore": "node_modules\n"})
+    faultline.write({"node_modules/limit": "5\n"})
+    npm = elsewhere.folder / "npm"
+    npm.write_text('#!/bin/sh\n[ "$(cat n)" -lt "$(cat node_modules/limit)" ]\n')
+    npm.chmod(0o755)
+    assert culprit(faultline, test=[npm, "test"]) == ids[5]

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from histories import commit
 from program import PYTEST, ROOT
 
 HOSTILE = "``` <b>[x](y) {0} 100%\n::error::forged \x1b]2;t\x07 password=hunter2"
@@ -70,3 +71,17 @@ def test_sarif_is_valid_by_its_schema(hostile):
 
 def test_no_case_is_an_error(faultline):
     assert "no case yet" in faultline.error("report")
+
+
+def test_a_bisection_on_the_command_line_reaches_the_suspects(faultline):
+    faultline.git("init", "-q")
+    source = "def fee():\n    return 1\n\n\ndef net(n):\n    return n - fee()\n"
+    commit(
+        faultline, {"calc.py": source, "test_calc.py": "import calc\n\ndef test_net():\n    assert calc.net(5) == 4\n"}
+    )
+    culprit = commit(faultline, {"calc.py": source.replace("1", "2")})[:7]
+    faultline.run("rank", "--", *PYTEST)
+    faultline.run("bisect", "--good", "HEAD~1", "--", "grep", "-q", "return 1", "calc.py")
+    best = faultline.json("report")["evidence"]["ranking"]["suspects"][0]
+    assert (best["line"], best["ef"]) == (2, 1)
+    assert f"{culprit}, the first bad commit" in " ".join(best["reasons"])
