@@ -119,8 +119,6 @@ void fl_stages_accept(fl_stages *stages, size_t stage, fl_finding *finding);
 void fl_stages_mark(fl_stages *stages, size_t stage, enum fl_stage_verdict verdict);
 /* Takes back the last probe or mark. False if there is none. */
 bool fl_stages_undo(fl_stages *stages);
-/* Forgets all that was run and judged. */
-void fl_stages_reset(fl_stages *stages);
 /* The shell lines that probing may run, for the user to see first. Empty if there are none. */
 FL_NONNULL_RESULT char *fl_stages_commands(const fl_stages *stages);
 

@@ -46,7 +46,8 @@ void fl_stages_clear_source(fl_stages *stages)
 	stages->source.traced = false;
 }
 
-void fl_stages_reset(fl_stages *stages)
+/* Forgets all that was run and judged. */
+static void forget_runs(fl_stages *stages)
 {
 	FL_EACH (stage, stages->all) {
 		free(stage->intended);
@@ -70,7 +71,7 @@ void fl_stages_free(fl_stages *stages)
 {
 	if (!stages)
 		return;
-	fl_stages_reset(stages);
+	forget_runs(stages);
 	FL_EACH (stage, stages->all)
 		free(stage->name);
 	free(stages->all.items);

@@ -40,20 +40,13 @@ static char *moved(const moves *all, const char *text)
 	return result;
 }
 
-static bool has_file(const char *folder, const char *name)
-{
-	FL_AUTO_FREE char *path = fl_path_join(folder, name);
-
-	return fl_path_exists(path);
-}
-
 /* The build folder that is, or holds, the folder that `word` names, if it lies outside the project. */
 static char *outside_build(const fl_session *session, const char *word)
 {
 	FL_AUTO_FREE char *joined = fl_path_join(session->folder, strchr(word, '=') ? strchr(word, '=') + 1 : word);
 	char *folder = fl_path_absolute(joined);
 
-	while (folder[1] && !has_file(folder, "CMakeCache.txt")) {
+	while (folder[1] && !fl_folder_has(folder, "CMakeCache.txt")) {
 		FL_AUTO_FREE char *child = folder;
 		folder = fl_path_parent(child);
 	}
@@ -188,7 +181,7 @@ fl_error *fl_c_copy_project(fl_session *session)
 	FL_SCOPED(moves) all = {0};
 	FL_SCOPED(fl_strings) builds = {0};
 
-	if (has_file(session->root, "CMakeCache.txt") && !has_file(session->root, "CMakeLists.txt"))
+	if (fl_folder_has(session->root, "CMakeCache.txt") && !fl_folder_has(session->root, "CMakeLists.txt"))
 		return fl_error_new(FL_EUSAGE, "%s is a build folder; give the folder of the sources with --root",
 		                    session->root);
 	plan_moves(session, &all);

@@ -1,6 +1,4 @@
 /* One collection from start to end: prepare the runners, run the command, read what they saw, rerun the failures. */
-#include <time.h>
-
 #include "session.h"
 
 #define RERUN_TEST_LIMIT 20
@@ -19,14 +17,6 @@ void fl_collection_free(fl_collection *collection)
 	fl_outcome_free(&collection->outcome);
 	fl_strings_free(&collection->runners);
 	*collection = (fl_collection){0};
-}
-
-static double seconds_since_1970(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static fl_error *take_command(fl_session *session)
@@ -123,7 +113,7 @@ static void add_last_lines(fl_buf *out, fl_span text)
 
 	for (fl_span line; fl_span_next_line(&text, &line);)
 		if (fl_span_trim(line).size && !fl_span_starts(fl_span_trim(line), "at "))
-			FL_PUSH(lines, fl_span_head(line, 300));
+			FL_PUSH(lines, fl_utf8_head(line, 300));
 	for (size_t i = lines.count - FL_MIN(lines.count, LAST_LINES_SHOWN); i < lines.count; i++)
 		fl_buf_printf(out, "\n  %.*s", FL_SPAN_ARG(lines.items[i]));
 }
@@ -176,7 +166,7 @@ static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, const struct fl_collect_options *options)
 {
 	FL_SCOPED(fl_scratch) scratch = {0};
-	double started = seconds_since_1970();
+	double started = (double)fl_now() / 1e9;
 
 	FL_TRY(fl_scratch_make(&scratch));
 	FL_SCOPED(fl_session) session = fl_session_start(task, project, options, scratch.path);

@@ -55,8 +55,6 @@ FL_MUST_USE fl_error *fl_native_run_again(fl_session *session, const struct nati
 
 /* native_lines.c */
 
-/* NULL, after a note, if it cannot be read. */
-native_module *fl_native_module(native_reader *reader, const struct native_part *part);
 /* The run's program; NULL if only its libraries have probes. */
 native_module *fl_native_program(native_reader *reader, const struct native_run *run);
 /* Gives a test, whose verdict and failure are known, the lines of a run, and the stack of its crash. */

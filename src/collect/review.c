@@ -1,35 +1,17 @@
 /* From all that was recorded to a spectrum of the application's lines, with notes on what was not seen. */
-#include <ctype.h>
 #include <sys/stat.h>
 
+#include "faultline/base/bytes.h"
+#include "faultline/base/examples.h"
 #include "faultline/trace.h"
 #include "session.h"
 
 #define SOURCE_LIMIT ((size_t)64 << 20)
-#define NAMES_SHOWN 3
 
-/* Some of a list of things, to name in a note. */
-typedef struct examples {
-	size_t count;
-	fl_buf text;
-} examples;
-
-static void examples_free(examples *list)
-{
-	fl_buf_free(&list->text);
-}
-
-static void add_example(examples *list, const char *name)
-{
-	if (++list->count <= NAMES_SHOWN + 1)
-		fl_buf_printf(&list->text, "%s%s", list->count > 1 ? ", " : "", list->count > NAMES_SHOWN ? "..." : name);
-}
-
-static void note_examples(fl_spectrum *spectrum, const examples *list, const char *noun, const char *predicate)
+static void note_examples(fl_spectrum *spectrum, const fl_examples *list, const char *noun, const char *predicate)
 {
 	if (list->count)
-		fl_strings_take(&spectrum->notes, fl_format("%zu %s%s %s: %s", list->count, noun, fl_plural(list->count),
-		                                            predicate, fl_buf_str(&list->text)));
+		fl_strings_take(&spectrum->notes, fl_examples_sentence(list, noun, predicate));
 }
 
 /* Brackets and `else` are counted by compilers and engines, but there is nothing in them to be wrong. */
@@ -37,7 +19,7 @@ static bool holds_code(fl_span line)
 {
 	fl_span text = fl_span_trim(line);
 
-	if (text.size && isalpha((unsigned char)text.data[0]) && text.data[0] != 'e')
+	if (text.size && fl_is_letter(text.data[0]) && text.data[0] != 'e')
 		return true;
 	return !fl_pattern_match(FL_PATTERN("^[][{}();,\\s]*(?:else[\\s{]*)?(?:$|//[^/]|//$|/\\*(?:(?!\\*/).)*(?:\\*/)?$)"),
 	                         text, NULL, 0);
@@ -89,7 +71,7 @@ static void keep_application_lines(fl_session *session, double started, fl_spect
 {
 	const fl_spectrum *raw = session->found.spectrum;
 	FL_AUTO_FREE bool *ran = lines_that_ran(&session->found);
-	FL_SCOPED(examples) edited = {0};
+	FL_SCOPED(fl_examples) edited = {0};
 
 	for (uint32_t file = 0; file < raw->files.count && file < raw->by_file.count; file++) {
 		const char *name = fl_names_at(&raw->files, file);
@@ -100,7 +82,7 @@ static void keep_application_lines(fl_session *session, double started, fl_spect
 		    stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 			continue;
 		if ((double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 > started)
-			add_example(&edited, name);
+			fl_examples_add(&edited, name);
 		fl_error_free(fl_file_read(path, SOURCE_LIMIT, &source));
 		keep_lines(session, file, fl_buf_span(&source), ran, clean, new_ids);
 	}
@@ -150,15 +132,15 @@ static void name_originals(const fl_session *session, char **text)
 
 static void note_gaps(fl_spectrum *spectrum)
 {
-	FL_SCOPED(examples) blind = {0};
-	FL_SCOPED(examples) flaky = {0};
+	FL_SCOPED(fl_examples) blind = {0};
+	FL_SCOPED(fl_examples) flaky = {0};
 	size_t import_only = 0;
 
 	FL_EACH (test, spectrum->tests) {
 		if (test->verdict == FL_TEST_FAILED && test->lines.count == 0)
-			add_example(&blind, test->id);
+			fl_examples_add(&blind, test->id);
 		if (test->flaky)
-			add_example(&flaky, test->id);
+			fl_examples_add(&flaky, test->id);
 	}
 	FL_EACH (line, spectrum->lines)
 		import_only += line->at_import && line->ef + line->ep == 0;
@@ -175,7 +157,7 @@ fl_spectrum *fl_review_findings(fl_session *session, double started)
 {
 	fl_spectrum *raw = session->found.spectrum;
 	fl_spectrum *clean = fl_spectrum_new();
-	FL_SCOPED(examples) unmatched = {0};
+	FL_SCOPED(fl_examples) unmatched = {0};
 
 	FL_EACH (test, raw->tests) {
 		name_originals(session, &test->failure);
@@ -190,7 +172,7 @@ fl_spectrum *fl_review_findings(fl_session *session, double started)
 		if (test->verdict != FL_TEST_UNKNOWN)
 			move_test(test, clean, new_ids);
 		else if (test->lines.count)
-			add_example(&unmatched, test->id);
+			fl_examples_add(&unmatched, test->id);
 	}
 	note_examples(clean, &unmatched, "test", "ran lines but had no result");
 	fl_spectrum_seal(clean);

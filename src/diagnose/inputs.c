@@ -39,10 +39,7 @@ static bool fill_in(const char *const *argv, const char *path, fl_strings *out)
 	bool found = false;
 	for (; *argv; argv++) {
 		FL_SCOPED(fl_buf) text = {0};
-		fl_span rest = fl_span_of(*argv);
-		for (fl_span before; fl_span_cut(rest, "{}", &before, &rest); found = true)
-			fl_buf_printf(&text, "%.*s%s", FL_SPAN_ARG(before), path);
-		fl_buf_add(&text, rest);
+		found |= fl_buf_add_replaced(&text, fl_span_of(*argv), "{}", path);
 		fl_strings_take(out, fl_buf_take(&text));
 	}
 	return found;
@@ -110,7 +107,6 @@ static fl_error *run_inputs(trial *t, const fl_strings *paths, enum fl_test_verd
 		return error;
 	}
 	fl_strings_free(&t->env);
-	t->env = (fl_strings){0};
 	FL_TRY(fl_python_features_prepare(o, folder, lines, &t->env));
 	for (size_t i = 0; i < paths->count; i++) {
 		fl_task_progress(o->task, failing ? "Running the failing inputs" : "Running the passing inputs", i,

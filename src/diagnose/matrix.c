@@ -1,3 +1,4 @@
+/* Observations to the matrix of features that a tree is trained on. */
 #include "matrix.h"
 
 /* The features that a point gives, as sets of its outcomes, the plainest first. */

@@ -11,20 +11,14 @@ struct fl_native_probe fl_hook_probe(void)
 	};
 }
 
-static bool has_file(const fl_project *project, const char *name)
-{
-	FL_AUTO_FREE char *path = fl_path_join(fl_project_root(project), name);
-	return fl_path_is_file(path);
-}
-
 bool fl_is_own_program(const observer *o)
 {
 	const char *program = o->options->argv[0];
 	FL_AUTO_FREE char *path = fl_path_absolute(program);
-	const char *relative = fl_path_below(fl_project_root(o->project), path);
+	const char *root = fl_project_root(o->project), *relative = fl_path_below(root, path);
 	FL_AUTO(fl_reader) *reader = NULL;
 	if (!strchr(program, '/') || !relative || fl_span_starts(fl_span_of(fl_path_name(path)), "python") ||
-	    !(has_file(o->project, "Makefile") || has_file(o->project, "CMakeLists.txt")))
+	    !(fl_folder_has(root, "Makefile") || fl_folder_has(root, "CMakeLists.txt")))
 		return false;
 	fl_error_free(fl_reader_open(&reader, NULL, path));
 	return reader && fl_span_starts(fl_reader_peek(reader), "\177ELF");

@@ -1,3 +1,4 @@
+/* From an address in a rebuilt program to its line and function, through libdw. */
 #include "native_places.h"
 
 #include <dwarf.h>

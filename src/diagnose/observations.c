@@ -1,3 +1,4 @@
+/* What each run saw at each point of the program, within a bound on memory. */
 #include "observations.h"
 
 /* What a point costs, with the features that will be made of it. Each word of a set is later copied into two columns.

@@ -8,7 +8,6 @@ void feature_reader_free(feature_reader *reader)
 {
 	fl_names_free(&reader->ids);
 	free(reader->points.items);
-	reader->ids = (fl_names){0};
 	memset(&reader->points, 0, sizeof reader->points);
 }
 

@@ -1,3 +1,4 @@
+/* Training a decision tree on the matrix of features. */
 #include "tree.h"
 
 #include <math.h>

@@ -222,7 +222,6 @@ fl_error *fl_bisector_check_out(fl_bisector *bisector, const char *place, const 
 	record->checkout = NULL;
 	record->checked_out = (fl_commit_id){0};
 	fl_strings_free(&record->environment);
-	record->environment = (fl_strings){0};
 	if (!revision) {
 		fl_checkout_remove_place(bisector->repo, place);
 		return NULL;

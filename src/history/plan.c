@@ -137,7 +137,6 @@ static fl_error *load_range(fl_bisector *bisector, const fl_commit_id *older)
 	const char *newer = fl_newer_end(bisector->settings)->hex;
 	FL_SCOPED(fl_buf) lines = {0};
 	fl_strings_free(&bisector->bases);
-	bisector->bases = (fl_strings){0};
 	fl_graph_free(&bisector->graph);
 	free(FL_TAKE(bisector->weights));
 	FL_TRY(repo->backend->merge_bases(repo, older->hex, newer, &bisector->bases));

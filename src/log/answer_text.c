@@ -201,7 +201,7 @@ static void add_failures(fl_buf *out, const struct fl_log_answer *answer, fl_log
 		if (entry->mark.time != FL_NO_TIME)
 			fl_buf_add_instant(out, entry->mark.time);
 		fl_buf_printf(out, " %s:%u  ", entry->file, entry->mark.line);
-		fl_buf_add(out, fl_span_head(entry->message, 400));
+		fl_buf_add(out, fl_utf8_head(entry->message, 400));
 		fl_buf_printf(out, "  (%zu error%s in %zu)\n", failure->errors, fl_plural(failure->errors), failure->entries);
 	}
 }

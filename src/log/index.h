@@ -97,11 +97,8 @@ void timeline_measure(fl_timeline *timeline);
 
 /* ---- Reading entries back, by serial ---- */
 
-/* The entry's bytes as the file has them; its size is 0 if they are gone. */
-fl_span reader_raw(fl_log_reader *reader, uint32_t serial);
-/* Its text without envelopes, which is quicker than all of reader_entry. */
+/* Its text without envelopes, which is quicker than all of fl_log_read. */
 fl_span reader_text(fl_log_reader *reader, uint32_t serial);
-const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial);
 bool reader_has_id(fl_log_reader *reader, uint32_t serial, fl_span id);
 /* True if an entry that holds the ID must hold these very bytes, in a layout that does not hide IDs. */
 bool id_is_written_plainly(fl_span id);

@@ -128,8 +128,6 @@ struct record {
 };
 void fl_record_start(struct record *record, struct facts *facts);
 void fl_record_add(struct record *record, struct key key, fl_span value, bool escaped);
-/* For a record with no field named as a time: takes a value that is one. */
-void fl_record_add_unnamed_time(struct record *record, fl_span value);
 void fl_record_finish(struct record *record, struct line_reader *reader, fl_span whole);
 
 bool fl_log_read_json(struct line_reader *reader, fl_span text, struct facts *facts);

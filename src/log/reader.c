@@ -26,7 +26,8 @@ void fl_log_reader_free(fl_log_reader *reader)
 	free(reader);
 }
 
-fl_span reader_raw(fl_log_reader *reader, uint32_t serial)
+/* The entry's bytes as the file has them; its size is 0 if they are gone. */
+static fl_span reader_raw(fl_log_reader *reader, uint32_t serial)
 {
 	const struct entry *entry = entry_numbered(reader->timeline->snapshot, serial);
 	const struct part *part = reader->timeline->snapshot->parts[entry->part];
@@ -141,7 +142,7 @@ static void parse(fl_log_reader *reader, fl_span text)
 	fl_facts_add_message(&reader->message, &reader->facts);
 }
 
-const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial)
+static const struct fl_log_entry *reader_entry(fl_log_reader *reader, uint32_t serial)
 {
 	const struct snapshot *snapshot = reader->timeline->snapshot;
 	struct fl_log_entry *entry = &reader->entry;

@@ -16,10 +16,7 @@ void fl_facts_add_message(fl_buf *out, const struct facts *facts)
 	} else if (facts->escaped) {
 		fl_buf_add_unescaped(&decoded, facts->message);
 	} else if (facts->from_table) {
-		fl_span rest = facts->message;
-		for (fl_span before; fl_span_cut(rest, "\"\"", &before, &rest);)
-			fl_buf_add(&decoded, (fl_span){before.data, before.size + 1});
-		fl_buf_add(&decoded, rest);
+		fl_buf_add_replaced(&decoded, facts->message, "\"\"", "\"");
 	}
 	fl_buf_add_uncoloured(out, decoded.size ? fl_buf_span(&decoded) : facts->message);
 }
@@ -109,7 +106,8 @@ void fl_record_add(struct record *record, struct key key, fl_span value, bool es
 		record->ranks[key.role] = key.rank;
 }
 
-void fl_record_add_unnamed_time(struct record *record, fl_span value)
+/* For a record with no field named as a time: takes a value that is one. */
+static void add_unnamed_time(struct record *record, fl_span value)
 {
 	struct fl_stamp stamp;
 	if (!record->facts->stamp.form && fl_stamp_read(value, &stamp) == value.size && stamp.form < FL_STAMP_MONTH_DAY)
@@ -221,7 +219,7 @@ bool fl_log_read_json(struct line_reader *reader, fl_span text, struct facts *fa
 	fl_record_finish(&record, reader, text);
 	if (!facts->stamp.form && fl_scan_open(&scan, text)) {
 		for (struct fl_scan_value name, value; fl_scan_member(&scan, &name, &value);)
-			fl_record_add_unnamed_time(&record, value.text);
+			add_unnamed_time(&record, value.text);
 	}
 	return true;
 }

@@ -107,7 +107,7 @@ static fl_error *no_such_test(const char *test, const fl_outcome *outcome)
 {
 	fl_span output = fl_span_trim(fl_buf_span(&outcome->output));
 	size_t last = fl_span_rfind(output, "\n");
-	fl_span words = fl_span_head(last == FL_NONE ? output : fl_span_from(output, last + 1), 200);
+	fl_span words = fl_utf8_head(last == FL_NONE ? output : fl_span_from(output, last + 1), 200);
 	return fl_error_new(FL_EUSAGE,
 	                    "the command ran no test named %s%s%.*s%s; slices need a pytest or unittest id, such as "
 	                    "tests/test_cart.py::test_total",

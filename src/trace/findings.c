@@ -5,10 +5,7 @@ const char *keep_text(fl_traces *traces, fl_span text)
 {
 	if (!text.size)
 		return NULL;
-	size_t size = FL_MIN(text.size, FL_TRACE_TEXT_KEPT);
-	while (size < text.size && size > FL_TRACE_TEXT_KEPT - 4 && (text.data[size] & 0xC0) == 0x80)
-		size--;
-	size_t number = fl_names_add(&traces->strings, fl_span_head(text, size));
+	size_t number = fl_names_add(&traces->strings, fl_utf8_head(text, FL_TRACE_TEXT_KEPT));
 	return fl_names_at(&traces->strings, number);
 }
 

@@ -251,7 +251,7 @@ static void count_draft(fl_trace_scanner *scanner, struct group *group, const st
 	group->last_line = instance.line;
 	read_header(scanner, p, draft->first, &instance);
 	const char *message = group->trace.instances.count < FL_TRACE_INSTANCES_KEPT
-	                          ? keep_text(scanner->result, fl_span_head(first_line(identity->root_cause->message), 300))
+	                          ? keep_text(scanner->result, fl_utf8_head(first_line(identity->root_cause->message), 300))
 	                          : NULL;
 	instance.message = message ? message : "";
 	add_instance(&group->trace, &instance);

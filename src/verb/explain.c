@@ -1,3 +1,4 @@
+/* What `diagnose` and `slice` share: their command, their memory bound, and ranking again. */
 #include "explain.h"
 
 #include "faultline/rank.h"

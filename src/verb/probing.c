@@ -1,4 +1,4 @@
-/* See probing.h. */
+/* What `bisect` and `reduce` share: their launcher, and showing a search as it goes. */
 #include "probing.h"
 
 fl_error *fl_probing_launcher(fl_call *call, const char *line, const char *shared, fl_launcher **out)

@@ -5,15 +5,12 @@
 
 static fl_error *parse_place(const fl_call *call, const char *place, struct fl_slice_options *options)
 {
-	fl_span text = fl_span_of(place);
-	size_t colon = fl_span_rfind(text, ":");
-	uint64_t line = 0;
-	if (colon == FL_NONE || !fl_span_to_u64(fl_span_from(text, colon + 1), &line) || !line || line > UINT32_MAX)
+	fl_span file;
+	if (!fl_span_to_place(fl_span_of(place), &file, &options->line))
 		return fl_error_new(FL_EUSAGE, "--at takes FILE:LINE, such as cart.py:12, not '%s'", place);
-	FL_AUTO_FREE char *given = fl_span_dup(fl_span_head(text, colon));
+	FL_AUTO_FREE char *given = fl_span_dup(file);
 	FL_AUTO_FREE char *absolute = fl_path_absolute(given);
 	options->file = fl_project_resolve(call->project, fl_path_is_file(absolute) ? absolute : given);
-	options->line = (uint32_t)line;
 	if (!options->file)
 		return fl_error_new(FL_EUSAGE, "--at: %s is not a file of the project in %s; check the path, or give --root",
 		                    given, fl_project_root(call->project));
