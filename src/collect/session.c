@@ -1,9 +1,10 @@
 /* What all runners need: placing probes, running commands, and recording what was found. */
 #include "session.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <unistd.h>
+
+#include "faultline/base/bytes.h"
 
 void fl_findings_free(struct findings *found)
 {
@@ -265,16 +266,27 @@ char *fl_session_unused_id(const fl_session *session, const char *id)
 	return unused;
 }
 
+/* A path starts a word, or follows an option such as -I, the slashes of a URL, or a colour code. */
+static bool starts_path(const char *text, const char *at)
+{
+	const char *word = at;
+
+	while (word > text && (fl_is_alnum(word[-1]) || fl_is_one_of(word[-1], "-_./")))
+		word--;
+	return fl_pattern_match(FL_PATTERN("^(?:|-\\w+|//|\\d*[mK])$"), fl_span_between(word, at), NULL, 0);
+}
+
 char *fl_replace_folder(const char *text, const char *from, const char *to)
 {
 	FL_SCOPED(fl_buf) result = {0};
+	const char *rest = text;
 
-	for (const char *found; (found = strstr(text, from));) {
+	for (const char *found; (found = strstr(rest, from)); rest = found + strlen(from)) {
 		char next = found[strlen(from)];
-		fl_buf_add(&result, (fl_span){text, (size_t)(found - text)});
-		fl_buf_puts(&result, isalnum((unsigned char)next) || (next && strchr("-_.", next)) ? from : to);
-		text = found + strlen(from);
+		bool is_whole = !fl_is_alnum(next) && !fl_is_one_of(next, "-_.") && starts_path(text, found);
+		fl_buf_add(&result, fl_span_between(rest, found));
+		fl_buf_puts(&result, is_whole ? to : from);
 	}
-	fl_buf_puts(&result, text);
+	fl_buf_puts(&result, rest);
 	return fl_buf_take(&result);
 }

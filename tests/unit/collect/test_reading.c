@@ -121,6 +121,15 @@ static void only_whole_folders_are_replaced(FL_UNUSED void **state)
 	assert_string_equal(text, "/copy/a.c /p-old/a.c /px \"/copy\" /copy");
 }
 
+static void a_folder_is_replaced_only_where_a_path_starts(FL_UNUSED void **state)
+{
+	FL_AUTO_FREE char *text = fl_replace_folder(
+		"/src/src/a.c /usr/src/gtest lib/src -I/src X:PATH=/src file:///src/a \033[1m/src/a", "/src", "/copy");
+
+	assert_string_equal(text,
+	                    "/copy/src/a.c /usr/src/gtest lib/src -I/copy X:PATH=/copy file:///copy/a \033[1m/copy/a");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -130,6 +139,7 @@ int main(void)
 		cmocka_unit_test(each_runners_totals_are_checked),
 		cmocka_unit_test(rust_test_code_ends_with_its_item),
 		cmocka_unit_test(only_whole_folders_are_replaced),
+		cmocka_unit_test(a_folder_is_replaced_only_where_a_path_starts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
