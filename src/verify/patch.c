@@ -1,6 +1,7 @@
 /* Choosing parts of a unified diff, and applying it. */
 #include "patch.h"
 
+#include "faultline/checkout.h"
 #include "faultline/project.h"
 
 /* Takes the text up to the next line that starts with `marker`. In git's patches no line of content can. */
@@ -13,9 +14,13 @@ static bool take_part(fl_span *rest, const char *marker, fl_span *part)
 	return part->size > 0;
 }
 
+/* A file that is deleted, or only renamed, has no "+++" line with its name. */
 static char *path_of(fl_span file)
 {
 	fl_span groups[2];
+	char *path = fl_pattern_match(FL_PATTERN("(?m)^\\+\\+\\+ .*"), file, groups, 1) ? fl_diff_new_path(groups[0]) : NULL;
+	if (path)
+		return path;
 	bool found = fl_pattern_match(FL_PATTERN("^diff --git .* \"?b/(.*?)\"?\\n"), file, groups, 2);
 	return fl_span_dup(found ? groups[1] : FL_SPAN(""));
 }

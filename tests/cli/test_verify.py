@@ -98,6 +98,13 @@ def test_one_hunk_of_a_commit_is_undone(repo):
     assert (steps, answer["change"]) == (PROVEN, f"undoing part of {repo.git('rev-parse', 'HEAD')[:7]}")
 
 
+def test_a_hunk_is_found_in_a_file_whose_name_git_quotes(repo):
+    commit(repo, {"café.txt": "good\n"})
+    commit(repo, {"café.txt": "bad\n"})
+    check = ["grep", "-q", "good", "café.txt"]
+    assert outcome(repo, "--revert", "HEAD", "--hunk", "café.txt:1", command=check)[0] == PROVEN
+
+
 def test_a_failure_that_does_not_reproduce_or_return_is_inconclusive(repo, tmp_path_factory):
     write_patch(repo, FIXED)
     assert outcome(repo, "--patch", "fix.diff", status=1, command=["true"])[0] == ["passed", None, None, "inconclusive"]

@@ -1,7 +1,7 @@
 """Browsing a ranking, and the whole screen on the shop example."""
 
 import pytest
-from program import PYTEST, ROOT
+from program import PYTEST, ROOT, require_tool
 
 PROJECT = {
     "price.py": "def net(price):\n    fee = 2\n    return price - fee  # in net\n\n\n"
@@ -48,6 +48,15 @@ def test_deep_asks_before_running_a_saved_command_and_adds_its_findings(faultlin
     terminal.start(size=(160, 40)).shows("price.py:2", "Why").idle()
     terminal.press("D").shows("Run this?", "-m pytest -q").press("y").shows("and experiments").idle()
     terminal.press("Home").shows("price.py:2 ─", "failing test passes").quit()
+
+
+def test_experiments_are_offered_only_for_python(faultline, terminal):
+    require_tool("node")
+    test = "require('node:test')('net', () => require('node:assert').equal(require('./net.js')(5), 4));\n"
+    faultline.write({"net.js": "module.exports = (n) => {\n  return n - 2;\n};\n", "net.test.js": test})
+    terminal.start("--", "node", "--test", size=(160, 40)).shows("net.js:2", "Why").idle().press("3").shows("T flaky?")
+    assert "D deep" not in terminal.screen()
+    terminal.quit()
 
 
 def test_a_run_without_failures_says_so(faultline, terminal):

@@ -1,6 +1,8 @@
 /* See document.h. */
 #include "document.h"
 
+#include "faultline/checkout.h"
+
 void document_free(document *text)
 {
 	free(text->lines.items);
@@ -16,6 +18,9 @@ struct diff_place {
 
 static const char *file_in_heading(fl_arena *arena, fl_span heading)
 {
+	FL_AUTO_FREE char *from_git = fl_diff_new_path(heading);
+	if (from_git && fl_span_starts(heading, "+++ \""))
+		return fl_arena_strdup(arena, from_git);
 	heading = fl_span_from(heading, strlen("+++ "));
 	fl_span_cut(heading, "\t", &heading, NULL);
 	if (fl_span_is(heading, "/dev/null"))
