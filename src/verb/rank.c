@@ -216,7 +216,8 @@ static fl_error *put_ranking(inquiry *work, const fl_ranking *earlier)
 	if (work->run && fl_call_has(call, "exit-status"))
 		call->status = work->run->status;
 	offer_more(work, ranking);
-	fl_case_put(call->c, call->task, FL_RANKING, FL_TAKE(ranking));
+	bool follows_a_fix = !call->out && !has_failure && earlier && earlier->run_stamp && !fl_call_has(call, "rerun");
+	rank_put(call, FL_RANKING, FL_TAKE(ranking), !follows_a_fix);
 	return FL_TAKE(stopped);
 }
 
@@ -271,7 +272,7 @@ static const struct fl_option options[] = {
 
 const struct fl_verb fl_rank_verb = {
 	.name = "rank",
-	.summary = "Rank the lines most likely to be the fault, and say why",
+	.summary = "rank the lines most likely to be the fault, and say why",
 	.usage = "[OPTION]... -- COMMAND...\n"
 			 "[OPTION]... --coverage PATH [--results PATH]\n"
 			 "[OPTION]...",

@@ -186,20 +186,36 @@ static bool holds_own_logs(const fl_call *call)
 	       (!run || fl_names_find(&run->spectrum->test_ids, fl_span_of(logs->files[0].name)) == FL_NONE);
 }
 
-static void replace(const fl_call *call, enum fl_kind kind, void *data)
+void rank_put(const fl_call *call, enum fl_kind kind, void *data, bool save)
 {
 	FL_AUTO(fl_evidence) *old = fl_case_get(call->c, kind);
-	if (data || old)
+	if (!data && !old)
+		return;
+	if (save)
 		fl_case_put(call->c, call->task, kind, data);
+	else
+		fl_case_preview(call->c, kind, data);
 }
 
-static void put_traces(const fl_call *call, const fl_spectrum *spectrum)
+/* Tests that pass after a fix are shown, but must not erase the failure that the report is to be about. */
+static bool is_worth_saving(const fl_call *call, const fl_test_run *run)
+{
+	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_TEST_RUN);
+	const fl_test_run *earlier = fl_evidence_data(evidence);
+	if (call->out || run->spectrum->failed || !earlier || fl_call_has(call, "rerun"))
+		return true;
+	if (earlier->spectrum->failed)
+		fl_task_note(call->task, "No test fails now. The saved case keeps the failure, for its report.");
+	return false;
+}
+
+static void put_traces(const fl_call *call, const fl_spectrum *spectrum, bool save)
 {
 	FL_AUTO(fl_traces) *traces = traces_of_failures(call, spectrum, NULL);
-	replace(call, FL_TRACES, traces->all.count ? FL_TAKE(traces) : NULL);
+	rank_put(call, FL_TRACES, traces->all.count ? FL_TAKE(traces) : NULL, save);
 }
 
-static void put_logs(const fl_call *call, const fl_spectrum *spectrum)
+static void put_logs(const fl_call *call, const fl_spectrum *spectrum, bool save)
 {
 	FL_AUTO_VEC FL_VEC(struct fl_log_input) logs = {0};
 	FL_EACH (test, spectrum->tests)
@@ -209,7 +225,7 @@ static void put_logs(const fl_call *call, const fl_spectrum *spectrum)
 	FL_AUTO(fl_error) *error = logs.count ? fl_timeline_of_texts(&timeline, NULL, logs.items, logs.count) : NULL;
 	if (error)
 		fl_task_note(call->task, "What the failing tests logged was not read: %s", error->message);
-	replace(call, FL_TIMELINE, timeline);
+	rank_put(call, FL_TIMELINE, timeline, save);
 }
 
 fl_error *rank_obtain_run(fl_call *call)
@@ -225,11 +241,12 @@ fl_error *rank_obtain_run(fl_call *call)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+	bool save = is_worth_saving(call, run);
 	if (!holds_own_traces(call))
-		put_traces(call, run->spectrum);
+		put_traces(call, run->spectrum, save);
 	if (!holds_own_logs(call))
-		put_logs(call, run->spectrum);
-	fl_case_put(call->c, call->task, FL_TEST_RUN, FL_TAKE(run));
+		put_logs(call, run->spectrum, save);
+	rank_put(call, FL_TEST_RUN, FL_TAKE(run), save);
 	return error;
 }
 

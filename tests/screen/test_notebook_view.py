@@ -28,3 +28,14 @@ def test_the_checklist_names_the_keys_and_a_reopened_case_repeats_what_was_typed
     terminal.press("3", "t").shows("Only tests/").idle()
     terminal.press("o").shows("cause are written down (C)", "passes after (e, V)").quit()
     terminal.start().shows("shop/region.py:").idle().press("R").shows("Run this?  faultline open --").press("n").quit()
+
+
+def test_running_again_after_the_fix_leaves_the_failure_in_the_report(faultline, terminal):
+    faultline.copy(ROOT / "examples/shop")
+    terminal.start("--", *PYTEST).shows("2 failed", "shop/region.py:").idle()
+    source = (faultline.folder / "shop/region.py").read_text()
+    faultline.write({"shop/region.py": source.replace("strip()\n", "strip().upper()\n")})
+    terminal.press("R").shows("0 failed", "keeps the failure").idle().quit()
+    evidence = faultline.json("report")["evidence"]
+    assert (evidence["ranking"]["failed"], evidence["ranking"]["suspects"][0]["file"]) == (2, "shop/region.py")
+    assert "KeyError" in faultline.run("report").stdout.split("## Cause chains")[1]
