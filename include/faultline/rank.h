@@ -174,3 +174,5 @@ struct fl_experiment_plan {
  */
 FL_MUST_USE fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *project,
                                          const struct fl_experiment_plan *plan);
+/* Why none could be made, in a sentence; or NULL. */
+const char *fl_experiments_obstacle(const fl_experiments *experiments);

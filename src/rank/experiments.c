@@ -186,3 +186,8 @@ fl_error *fl_experiments_run(fl_experiments **out, fl_task *task, fl_project *pr
 	*out = FL_TAKE(experiments);
 	return error;
 }
+
+const char *fl_experiments_obstacle(const fl_experiments *experiments)
+{
+	return experiments->obstacle;
+}

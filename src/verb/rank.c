@@ -207,6 +207,8 @@ static fl_error *put_ranking(inquiry *work, const fl_ranking *earlier)
 	bool has_failure = !work->run || work->run->spectrum->failed;
 	FL_AUTO(fl_experiments) *found = NULL;
 	FL_AUTO(fl_error) *stopped = fl_call_has(call, "deep") && has_failure ? experiment(work, &found) : NULL;
+	if (found && !call->out && fl_experiments_obstacle(found))
+		fl_task_note(call->task, "%s", fl_experiments_obstacle(found));
 
 	if (found || work->changes.origins.count) {
 		fl_ranking_free(FL_TAKE(ranking));

@@ -18,7 +18,8 @@ static bool take_part(fl_span *rest, const char *marker, fl_span *part)
 static char *path_of(fl_span file)
 {
 	fl_span groups[2];
-	char *path = fl_pattern_match(FL_PATTERN("(?m)^\\+\\+\\+ .*"), file, groups, 1) ? fl_diff_new_path(groups[0]) : NULL;
+	char *path =
+		fl_pattern_match(FL_PATTERN("(?m)^\\+\\+\\+ .*"), file, groups, 1) ? fl_diff_new_path(groups[0]) : NULL;
 	if (path)
 		return path;
 	bool found = fl_pattern_match(FL_PATTERN("^diff --git .* \"?b/(.*?)\"?\\n"), file, groups, 2);

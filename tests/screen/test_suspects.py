@@ -50,6 +50,11 @@ def test_deep_asks_before_running_a_saved_command_and_adds_its_findings(faultlin
     terminal.press("Home").shows("price.py:2 ─", "failing test passes").quit()
 
 
+def test_experiments_that_cannot_be_made_say_why(faultline, ranked):
+    faultline.write({name: PROJECT[name] + "# edited\n" for name in ("price.py", "label.py")})
+    ranked.press("D").shows("No experiment was made").idle().quit()
+
+
 def test_experiments_are_offered_only_for_python(faultline, terminal):
     require_tool("node")
     test = "require('node:test')('net', () => require('node:assert').equal(require('./net.js')(5), 4));\n"
