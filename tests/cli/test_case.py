@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from program import PYTEST, ROOT
+from program import DATA, PYTEST, ROOT
 
 
 def notes(faultline):
@@ -25,6 +25,38 @@ def test_the_last_case_reopens_without_running_anything_and_goes_stale(faultline
     assert (faultline.folder / "runs").read_text() == "\n"
     faultline.write({"shop/region.py": "# moved\n"})
     assert "stale: shop/region.py has changed" in faultline.run().stdout
+
+
+def test_a_case_of_format_1_opens_whole_and_takes_more(faultline):
+    faultline.write({".faultline/cases/1.case": (DATA / "case/format-1.case").read_bytes()})
+    faultline.run("note", "added later")
+    done = faultline.run()
+    assert done.stderr == ""
+    assert done.stdout.count("\n== ") + 1 == 12
+    for finding in (
+        "caused by KeyError: 'ch'",
+        "Request r-8841 leaves the path of 35 healthy requests at logs/worker.log:89",
+        "2 failed, 12 passed",
+        "shop/region.py:20",
+        "2 rows (-1)",
+        "06efa2f3582c9953b072eae60df76dca798d1a5a is the first bad commit",
+        "reduced from 8 to 3 bytes",
+        "`code.isupper()` is false",
+        "shop/region.py: 8, 13, 18-19, 22, 27, 30-31",
+        "causally supported: undoing 06efa2f",
+        "variable MODE",
+        "saved countries keep their case",
+        "added later",
+    ):
+        assert finding in done.stdout
+
+
+def test_a_file_from_before_the_first_format_is_migrated(faultline):
+    """That is what a kill leaves, if it comes just after a case's file was made."""
+    faultline.write({".faultline/cases/1.case": ""})
+    faultline.run("note", "first")
+    assert sqlite3.connect(case_file(faultline)).execute("PRAGMA user_version").fetchone() == (1,)
+    assert notes(faultline) == ["first"]
 
 
 def test_reading_files_saves_nothing(faultline):
