@@ -231,6 +231,8 @@ static fl_error *go_on(fl_call *call, fl_bisector *bisector, fl_bisection *recor
 	FL_TRY(keep_checked_out(call, bisector, fl_call_value(call, "checkout")));
 	if (fl_call_has(call, "reset")) {
 		fl_case_put(call->c, call->task, FL_BISECTION, NULL);
+		if (call->json)
+			fl_call_print_json(call, json_object());
 		call->answered = true;
 	} else {
 		fl_probing_publish(call, FL_BISECTION, record, true);

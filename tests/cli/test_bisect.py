@@ -45,6 +45,11 @@ def test_the_culprits_lines_are_found_in_a_file_whose_name_git_quotes(faultline,
     assert [(suspect["file"], suspect["line"]) for suspect in faultline.json("rank")["suspects"]] == [(name, 1)]
 
 
+def test_resetting_prints_a_document_too(faultline):
+    faultline.run("bisect", "--good", numbered(faultline)[0])
+    assert faultline.json("bisect", "--reset") == {}
+
+
 def test_build_outputs_stay_between_steps_and_stale_files_go(faultline):
     ids = numbered(faultline, 6)
     ids += [commit(faultline, {"late": "x"})]
