@@ -26,9 +26,7 @@ void fl_ranking_free(fl_ranking *ranking)
 static const char *shortened(fl_arena *arena, fl_span text)
 {
 	text = fl_span_trim(text);
-	size_t size = FL_MIN(text.size, (size_t)TEXT_WIDTH);
-	while (size && size < text.size && (text.data[size] & 0xc0) == 0x80)
-		size--;
+	size_t size = fl_utf8_head(text, TEXT_WIDTH).size;
 	return fl_arena_format(arena, "%.*s%s", (int)size, text.data, size < text.size ? "..." : "");
 }
 

@@ -52,7 +52,7 @@ static char *steady_part(fl_span line, struct fl_signature_rules rules)
 		"N");
 	if (rules.any_numbers)
 		mask_all(&text, FL_PATTERN("\\d+"), "N");
-	fl_buf_resize(&text, FL_MIN(text.size, TEXT_KEPT));
+	fl_buf_resize(&text, fl_utf8_head(fl_buf_span(&text), TEXT_KEPT).size);
 	for (size_t i = 0; i < text.size; i++)
 		if (!text.data[i])
 			text.data[i] = ' ';

@@ -1,6 +1,5 @@
 /* For `rank`: getting a test run into the case, with the traces and logs of its failures. */
 #include <sys/resource.h>
-#include <time.h>
 
 #include "faultline/collect.h"
 #include "faultline/log.h"
@@ -238,9 +237,7 @@ fl_error *rank_obtain_run(fl_call *call)
 	fl_error *error = imports(call) ? import_coverage(call, run) : run_tests(call, run);
 	if (!run->spectrum)
 		return error;
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	run->stamp = (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+	run->stamp = fl_now() / 1000;
 	bool save = is_worth_saving(call, run);
 	if (!holds_own_traces(call))
 		put_traces(call, run->spectrum, save);

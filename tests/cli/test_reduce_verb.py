@@ -134,3 +134,9 @@ def test_a_stopped_run_leaves_its_best_and_resumes(faultline, monkeypatch, how):
     (folder / "open").touch()
     assert f"resuming from the {len(best)} bytes" in faultline.run(*args).stderr
     assert (folder / "small").read_text() == "bug"
+
+
+def test_a_long_failure_is_cut_between_characters(faultline):
+    faultline.write({"input": "a", "message": "error: " + "\u00e9" * 200})
+    answer = faultline.json("reduce", "input", "--", "sh", "-c", "cat message >&2; false")
+    assert answer["failure"] == "exit status 1, error: " + "\u00e9" * 146
