@@ -151,7 +151,7 @@ static const char *explain_silence(fl_arena *arena, const fl_outcome *outcome)
 {
 	fl_span output = fl_span_trim(fl_buf_span(&outcome->output));
 	size_t last_break = fl_span_rfind(output, "\n");
-	fl_span last_words = fl_span_head(fl_span_from(output, last_break == FL_NONE ? 0 : last_break + 1), 200);
+	fl_span last_words = fl_utf8_head(fl_span_from(output, last_break == FL_NONE ? 0 : last_break + 1), 200);
 	return fl_arena_format(
 		arena, "No experiment was made: in a copy of the project, no failing test failed again on its own%s%.*s%s.",
 		outcome->status ? " (" : "", outcome->status ? (int)last_words.size : 0, last_words.data,

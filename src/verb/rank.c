@@ -40,22 +40,12 @@ static fl_error *read_options(inquiry *work)
 	return NULL;
 }
 
-static bool case_is_empty(fl_case *c)
-{
-	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
-		FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
-		if (evidence)
-			return false;
-	}
-	return true;
-}
-
 /* Evidence that was just opened is not mixed with an older case's. */
 static fl_error *find_evidence(fl_call *call)
 {
-	if (case_is_empty(call->c))
+	if (fl_case_is_empty(call->c))
 		fl_call_continue_case(call, FL_ALL_KINDS);
-	if (!case_is_empty(call->c))
+	if (!fl_case_is_empty(call->c))
 		return NULL;
 	return fl_error_new(FL_EUSAGE, "there is nothing to rank yet; give a test command (faultline rank -- pytest), "
 	                               "or --coverage PATH --results PATH");

@@ -26,7 +26,7 @@ def test_the_checklist_names_the_keys_and_a_reopened_case_repeats_what_was_typed
     faultline.copy(ROOT / "examples/shop")
     terminal.start("--", *PYTEST, size=(160, 40)).shows("shop/region.py:").idle()
     terminal.press("3", "t").shows("Only tests/").idle()
-    terminal.press("o").shows("cause are written down (C)", "passes after (e, V)").quit()
+    terminal.press("o").shows("cause are written down (C)", "passes after (V)").quit()
     terminal.start().shows("shop/region.py:").idle().press("R").shows("Run this?  faultline open --").press("n").quit()
 
 

@@ -68,7 +68,7 @@ static char *hint_for(const struct view *view, const struct fl_check *check)
 	if (fl_str_equal(check->id, "cause"))
 		return fl_strdup(UI_KEY(view, "cause"));
 	if (fl_str_equal(check->id, "verified"))
-		return fl_format("%s, %s", UI_KEY(view, "edit"), UI_KEY(view, "verify"));
+		return fl_strdup(UI_KEY(view, "verify"));
 	if (fl_str_equal(check->id, "agreement"))
 		return fl_format("%s, %s, :bisect, :logs", UI_KEY(view, "diagnose"), UI_KEY(view, "slice"));
 	return fl_format(":%s", check->how);
