@@ -97,7 +97,7 @@ static void describe_record(fl_log_reader *reader, fl_buf *out)
 	FL_SCOPED(fl_buf) below = {0};
 	fl_buf_add(out, reader->entry.message);
 	fl_buf_add(&below, fl_span_from(fl_span_trim(fl_buf_span(&reader->message)), reader->entry.message.size));
-	for (const struct fl_log_field *field = fields; field < fields + count; field++) {
+	for (const struct fl_log_field *field = fields; field && field < fields + count; field++) {
 		if (!field->extra)
 			continue;
 		if (fl_span_has(field->value, "\n")) {

@@ -92,7 +92,7 @@ static size_t add_fields(const struct timeline_pane *pane, const struct fl_log_e
 {
 	const struct fl_log_field *fields;
 	size_t count = fl_log_fields(pane->reader, &fields), hidden = 0;
-	for (const struct fl_log_field *field = fields; field < fields + count; field++) {
+	for (const struct fl_log_field *field = fields; field && field < fields + count; field++) {
 		size_t feeds = field->extra ? fl_count_byte(field->value, '\n') : 0;
 		hidden += feeds ? feeds + 1 : 0;
 		if (field->extra && !feeds && !is_clutter(field, entry)) {
