@@ -2,6 +2,7 @@
 #include "store.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "faultline/case.h"
 
@@ -109,6 +110,9 @@ void store_wait_for_disk(store *file, bool wait)
 fl_error *store_open(store **out, const char *path, bool read_only)
 {
 	FL_AUTO(store) *file = NULL;
+	struct stat status;
+	if (!read_only && lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+		return fl_error_new(FL_EINPUT, "%s is a link, and a case is never written through one; remove it", path);
 	FL_TRY(connect_to(&file, path, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE));
 	int64_t format;
 	FL_TRY(read_format(file, &format));

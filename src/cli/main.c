@@ -99,7 +99,7 @@ static fl_error *run(const char *const *words, int *status)
 	FL_AUTO(fl_call) *call = NULL;
 	FL_TRY(fl_call_parse(&call, words));
 	if (fl_call_has(call, "help")) {
-		print_help(fl_verb_find(words[0]));
+		print_help(call->verb == &fl_open_verb ? fl_verb_find(words[0]) : call->verb);
 		return NULL;
 	}
 	if (fl_call_has(call, "version")) {

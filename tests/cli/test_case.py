@@ -102,6 +102,16 @@ def test_an_export_carries_the_logs(faultline, tmp_path_factory):
     assert "kept as typed" in faultline.run("shop.case", cwd=elsewhere).stdout.split("== Timeline")[1].split("\n==")[0]
 
 
+def test_a_case_that_is_a_link_is_not_written_through(faultline):
+    faultline.run("note", "first")
+    faultline.write({"empty": ""})
+    case = faultline.folder / ".faultline/cases/1.case"
+    case.unlink()
+    case.symlink_to(faultline.folder / "empty")
+    assert "is a link" in faultline.error("report")
+    assert (faultline.folder / "empty").read_bytes() == b""
+
+
 def test_instances_at_once_lose_no_note(faultline):
     faultline.run("note", "first")
     children = [faultline.start("note", f"n{i}", stdout=subprocess.DEVNULL) for i in range(8)]

@@ -91,3 +91,7 @@ def test_an_interrupt_ends_the_child_and_leaves_no_temporary_file(faultline, tmp
     child.send_signal(signal.SIGINT)
     assert child.wait() == -signal.SIGINT
     assert (faultline.folder / "ended").exists() and not [*temporary.iterdir()]
+
+
+def test_help_is_the_verbs_after_a_common_option(faultline):
+    assert "--hunks" in faultline.run("--root", ".", "bisect", "--help").stdout
