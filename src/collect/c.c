@@ -127,13 +127,17 @@ static fl_error *gather(fl_session *session)
 	FL_EACH (run, runs)
 		if (run->test)
 			FL_TRY(fl_native_credit(&reader, run, fl_spectrum_test(session->found.spectrum, fl_span_of(run->test))));
-	if (session->options->test_command)
+	if (session->options->test_command) {
+		fl_mark_copied_frameworks(&reader);
 		return NULL;
+	}
 	fl_mark_test_programs(&reader, &runs);
 	FL_TRY(fl_ctest_gather(&reader, &runs, &under_ctest));
+	if (!under_ctest)
+		FL_TRY(fl_make_gather(&reader, &runs));
+	fl_mark_copied_frameworks(&reader);
 	if (under_ctest)
 		return NULL;
-	FL_TRY(fl_make_gather(&reader, &runs));
 	fl_spectrum_seal(session->found.spectrum);
 	if (runs.count && session->outcome->status && !session->found.spectrum->failed)
 		fl_session_note(session, "Every test program ended well. If a script judges their output, give its tests to "

@@ -1,4 +1,6 @@
 /* make has no notion of a test, nor has a script: there, each run of a test program is one. */
+#include <strings.h>
+
 #include "native.h"
 
 #define OUTPUTS_RECOVERED 20
@@ -45,7 +47,7 @@ static fl_error *describe_failure(native_reader *reader, const struct native_run
 	}
 	if (reader->failures_described++ < OUTPUTS_RECOVERED && run->argv.count && fl_path_exists(run->program) &&
 	    !fl_task_cancelled(reader->session->task))
-		FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&run->argv) + 1, &again, &unused));
+		FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&run->argv) + 1, NULL, &again, &unused));
 	const char *output = again.status == run->status ? fl_buf_str(&again.output) : "";
 	*out = run->signal ? fl_strdup(output) : fl_format("%sThe program ended with status %d.\n", output, run->status);
 	return NULL;
@@ -89,6 +91,29 @@ fl_error *fl_make_gather(native_reader *reader, const native_runs *runs)
 			FL_TRY(record_run(reader, run));
 	}
 	return NULL;
+}
+
+/* A framework's lines that report a failure are run by failing tests only, and would top the ranking. */
+void fl_mark_copied_frameworks(native_reader *reader)
+{
+	const fl_pattern *framework =
+		FL_PATTERN("(?i)^(unity|cmocka|cutest|acutest|munit|minunit|greatest|utest|doctest|catch|gtest|gmock)"
+	               "(?:[_-](?:fixture|memory|amalgamated|all))?\\.(?:c|cc|cpp|h|hpp)$");
+	const char *project = fl_path_name(reader->session->root);
+	fl_span match[2];
+
+	FL_EACH (module, reader->modules) {
+		const fl_names *sources = *module ? fl_native_sources(*module) : NULL;
+		for (size_t i = 0; sources && i < sources->count; i++) {
+			const char *path = fl_names_at(sources, i);
+			if (!fl_pattern_match(framework, fl_span_of(fl_path_name(path)), match, 2) ||
+			    strncasecmp(project, match[1].data, match[1].size) == 0)
+				continue;
+			size_t file = fl_session_file(reader->session, path);
+			if (file != FL_NONE)
+				FL_PUSH(reader->session->found.test_code, (struct test_code){(uint32_t)file, 1, UINT32_MAX});
+		}
+	}
 }
 
 /* Where no path says what is test code, several programs are each a test, and so is one that is named like one. */

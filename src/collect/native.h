@@ -49,9 +49,9 @@ void fl_native_runs_read(const char *scratch, native_runs *runs);
 /* As fl_session_run, and appends what that recorded to `runs`, whose files last until the next such call. */
 FL_MUST_USE fl_error *fl_native_observe(fl_session *session, struct fl_command command, const char *const *more_env,
                                         fl_outcome *outcome, native_runs *runs);
-/* The same for a run's program, started as it was before but with `arguments`. */
+/* The same for a run's program, started as it was before but with `arguments`, and NAME=VALUE unless NULL. */
 FL_MUST_USE fl_error *fl_native_run_again(fl_session *session, const struct native_run *run,
-                                          const char *const *arguments, fl_outcome *outcome, native_runs *runs);
+                                          const char *const *arguments, const char *setting, fl_outcome *outcome, native_runs *runs);
 
 /* native_lines.c */
 
@@ -60,7 +60,7 @@ native_module *fl_native_program(native_reader *reader, const struct native_run 
 /* Gives a test, whose verdict and failure are known, the lines of a run, and the stack of its crash. */
 FL_MUST_USE fl_error *fl_native_credit(native_reader *reader, const struct native_run *run, struct fl_test *test);
 
-/* native_cases.c: if the run was of a GoogleTest or Rust test program, runs each case alone, and sets *split. */
+/* native_cases.c: if the run was of a known test framework's program, runs each case alone, and sets *split. */
 FL_MUST_USE fl_error *fl_native_split(native_reader *reader, const struct native_run *run, bool *split);
 /* c.c: puts a stand-in for a compiler on PATH. */
 FL_MUST_USE fl_error *fl_c_stand_in(fl_session *session, const char *compiler);
@@ -69,6 +69,8 @@ FL_MUST_USE fl_error *fl_c_copy_project(fl_session *session);
 /* make.c: records each run of a test program as a test; and marks test code that its path does not give away. */
 FL_MUST_USE fl_error *fl_make_gather(native_reader *reader, const native_runs *runs);
 void fl_mark_test_programs(native_reader *reader, const native_runs *runs);
+/* make.c: marks the project's copy of a test framework as test code, in the modules read so far. */
+void fl_mark_copied_frameworks(native_reader *reader);
 /* ctest.c: records the tests in ctest's logs, with the lines of their runs. Sets *found if there was a log. */
 FL_MUST_USE fl_error *fl_ctest_gather(native_reader *reader, const native_runs *runs, bool *found);
 /* rust_source.c: marks what `#[cfg(test)]`, `#[test]` and `#[derive]` stand for in a file as test code. */

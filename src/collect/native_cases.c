@@ -1,10 +1,10 @@
-/* Splits a GoogleTest or Rust test program into its cases: lists them, and runs each in a process of its own. */
+/* Splits a GoogleTest, cmocka, Unity or Rust program into its cases: lists them, and runs each in a process of its own. */
 #include "native.h"
 
 struct harness {
 	const char *runner;
 	const char *symbol; /* part of a name that only such programs have */
-	const char *list_flag;
+	const char *list_flag; /* NULL, as is `select`, if FAULTLINE_CASE does both: see src/probes/native/cases.h */
 	/* Whether to pass one of the user's arguments on, when listing or when running one case. */
 	bool (*keeps)(const char *previous, const char *argument, bool listing);
 	void (*read_list)(fl_span listing, fl_strings *names);
@@ -13,6 +13,7 @@ struct harness {
 	char *(*describe)(const struct native_run *run, const char *name, fl_strings *rerun);
 	const char *skipped;   /* in the output of a case that was skipped */
 	const char *failed[2]; /* what the whole program prints before and after the name of a failed case */
+	const char *passed[2];
 };
 
 static bool starts(const char *text, const char *prefix)
@@ -86,6 +87,25 @@ static char *rust_describe(const struct native_run *run, const char *name, fl_st
 	return fl_format("%.*s::%s", FL_SPAN_ARG(fl_span_head(target, fl_span_rfind(target, "-"))), name);
 }
 
+static bool numbered_keeps(FL_UNUSED const char *previous, FL_UNUSED const char *argument, FL_UNUSED bool listing)
+{
+	return true;
+}
+
+static void numbered_read_list(fl_span listing, fl_strings *names)
+{
+	for (fl_span line; fl_span_next_line(&listing, &line);)
+		if (fl_span_eat(&line, "faultline case: "))
+			fl_strings_take(names, fl_span_dup(line));
+}
+
+/* The user's own build can only run the whole program again. */
+static char *numbered_describe(const struct native_run *run, const char *name, fl_strings *rerun)
+{
+	fl_strings_extend(rerun, fl_strings_argv(&run->argv));
+	return fl_format("%s::%s", fl_path_name(run->program), name);
+}
+
 static const struct harness harnesses[] = {
 	{"GoogleTest",
      "7testing8internal23MakeAndRegisterTestInfo",
@@ -95,7 +115,19 @@ static const struct harness harnesses[] = {
      gtest_select,
      gtest_describe,
      "[  PASSED  ] 0 tests",
-     {"[  FAILED  ] ", " ("}},
+     {"[  FAILED  ] ", " ("},
+     {"[       OK ] ", " ("}},
+	{"cmocka",
+     "__wrap__cmocka_run_group_tests",
+     NULL,
+     numbered_keeps,
+     numbered_read_list,
+     NULL,
+     numbered_describe,
+     "[  PASSED  ] 0 test(s)",
+     {"[  FAILED  ] ", "\n"},
+     {"[       OK ] ", "\n"}},
+	{"Unity", "__wrap_UnityDefaultTestRun", NULL, numbered_keeps, numbered_read_list, NULL, numbered_describe, " 0 Failures 1 Ignored", {":", ":FAIL"}, {":", ":PASS"}},
 	{"cargo test",
      "4test16test_main",
      "--list",
@@ -104,7 +136,8 @@ static const struct harness harnesses[] = {
      rust_select,
      rust_describe,
      " 0 passed; 0 failed; 1 ignored",
-     {"\ntest ", " ... FAILED"}},
+     {"\ntest ", " ... FAILED"},
+     {"\ntest ", " ... ok"}},
 };
 
 static void kept_arguments(const struct harness *harness, const struct native_run *run, bool listing, fl_strings *out)
@@ -122,21 +155,41 @@ static char *failure_of(const fl_session *session, const fl_outcome *outcome)
 	return fl_strdup(fl_buf_str(&outcome->output));
 }
 
+static bool printed(const fl_session *session, const char *const around[2], const char *name)
+{
+	FL_AUTO_FREE char *text = fl_format("%s%s%s", around[0], name, around[1]);
+
+	return strstr(fl_buf_str(&session->outcome->output), text);
+}
+
+/* A case may fail alone only because it needs what an earlier one left behind. */
+static bool passed_in_company(const fl_session *session, const struct harness *harness, const struct native_run *run,
+                              const char *name)
+{
+	bool passed = run->status == 0 || (run->status > 0 && !run->signal && printed(session, harness->passed, name));
+
+	return passed && !printed(session, harness->failed, name);
+}
+
 static fl_error *run_case(native_reader *reader, const struct harness *harness, const struct native_run *run,
-                          const char *name)
+                          const char *name, size_t number)
 {
 	fl_session *session = reader->session;
+	FL_AUTO_FREE char *setting = harness->select ? NULL : fl_format("FAULTLINE_CASE=%zu", number);
 	FL_SCOPED(fl_strings) arguments = {0};
 	FL_SCOPED(fl_strings) rerun = {0};
 	FL_SCOPED(fl_outcome) outcome = {0};
 	FL_SCOPED(native_runs) runs = {0};
 
 	kept_arguments(harness, run, false, &arguments);
-	harness->select(name, &arguments);
-	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), &outcome, &runs));
+	if (harness->select)
+		harness->select(name, &arguments);
+	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), setting, &outcome, &runs));
 	enum fl_test_verdict verdict = outcome.status                                          ? FL_TEST_FAILED
 	                               : strstr(fl_buf_str(&outcome.output), harness->skipped) ? FL_TEST_SKIPPED
 	                                                                                       : FL_TEST_PASSED;
+	if (verdict == FL_TEST_FAILED && passed_in_company(session, harness, run, name))
+		verdict = FL_TEST_PASSED;
 	FL_AUTO_FREE char *plain_id = harness->describe(run, name, &rerun);
 	FL_AUTO_FREE char *id = fl_session_unused_id(session, plain_id);
 	struct fl_test *test = fl_session_verdict(session, harness->runner, id, verdict,
@@ -158,9 +211,8 @@ static void keep_failures_in_company(fl_session *session, const struct harness *
 		if (spectrum->tests.items[i].verdict == FL_TEST_FAILED)
 			return;
 	for (size_t i = 0; i < names->count; i++) {
-		FL_AUTO_FREE char *failed = fl_format("%s%s%s", harness->failed[0], names->items[i], harness->failed[1]);
 		struct fl_test *test = &spectrum->tests.items[first_test + i];
-		if (strstr(fl_buf_str(&session->outcome->output), failed))
+		if (printed(session, harness->failed, names->items[i]))
 			fl_session_verdict(session, harness->runner, test->id, FL_TEST_FAILED,
 			                   fl_strdup("It failed in the whole run, but passes alone."));
 	}
@@ -194,17 +246,18 @@ fl_error *fl_native_split(native_reader *reader, const struct native_run *run, b
 	FL_SCOPED(fl_outcome) listing = {0};
 	FL_SCOPED(native_runs) unused = {0};
 
-	*split = harness && fl_strings_has(&run->argv, harness->list_flag);
+	*split = harness && harness->list_flag && fl_strings_has(&run->argv, harness->list_flag);
 	if (!harness || *split || !fl_path_exists(run->program) || fl_task_cancelled(reader->session->task))
 		return NULL;
 	kept_arguments(harness, run, true, &arguments);
-	fl_strings_add(&arguments, harness->list_flag);
-	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), &listing, &unused));
+	if (harness->list_flag)
+		fl_strings_add(&arguments, harness->list_flag);
+	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), harness->list_flag ? NULL : "FAULTLINE_CASE=list", &listing, &unused));
 	harness->read_list(fl_buf_span(&listing.output), &names);
-	*split = listing.status == 0;
+	*split = listing.status == 0 && (harness->list_flag || names.count);
 	for (size_t i = 0; *split && i < names.count; i++) {
 		fl_task_progress(reader->session->task, "Running each test alone", i, names.count);
-		FL_TRY(run_case(reader, harness, run, names.items[i]));
+		FL_TRY(run_case(reader, harness, run, names.items[i], i));
 	}
 	if (*split && run->status != 0)
 		keep_failures_in_company(reader->session, harness, &names, first_test);

@@ -33,9 +33,9 @@ fl_error *fl_native_build_runtime(fl_session *session, const char *folder)
 	FL_TRY(fl_session_require("cc", "to build the probe that counts lines", "build-essential"));
 	FL_TRY(fl_session_require("ar", "to build the probe that counts lines", "binutils"));
 	FL_TRY(fl_file_write(source, file->contents));
-	struct fl_command command = {.argv = FL_ARGV("cc", "-O2", "-fPIC", "-c", "probe.c", "process.c"), .folder = folder};
+	struct fl_command command = {.argv = FL_ARGV("cc", "-O2", "-fPIC", "-c", "probe.c", "process.c", "cmocka.c", "unity.c"), .folder = folder};
 	FL_TRY(fl_run_checked(session->task, &command, NULL));
-	command.argv = FL_ARGV("ar", "rcs", "libfaultline.a", "probe.o", "process.o");
+	command.argv = FL_ARGV("ar", "rcs", "libfaultline.a", "probe.o", "process.o", "unity.o");
 	return fl_run_checked(session->task, &command, NULL);
 }
 
@@ -146,7 +146,7 @@ fl_error *fl_native_observe(fl_session *session, struct fl_command command, cons
 }
 
 fl_error *fl_native_run_again(fl_session *session, const struct native_run *run, const char *const *arguments,
-                              fl_outcome *outcome, native_runs *runs)
+                              const char *setting, fl_outcome *outcome, native_runs *runs)
 {
 	FL_SCOPED(fl_strings) argv = {0};
 	FL_SCOPED(fl_strings) env = {0};
@@ -155,7 +155,7 @@ fl_error *fl_native_run_again(fl_session *session, const struct native_run *run,
 	fl_strings_extend(&argv, arguments);
 	fl_strings_add(&env, "RUST_BACKTRACE=1");
 	read_strings(run->parts.items[0].stem, ".env", &env);
-	fl_strings_extend(&env, FL_ARGV("GTEST_OUTPUT", "GTEST_COLOR=no"));
+	fl_strings_extend(&env, FL_ARGV("GTEST_OUTPUT", "GTEST_COLOR=no", "CMOCKA_MESSAGE_OUTPUT", setting));
 	struct fl_command command = {.argv = fl_strings_argv(&argv),
 	                             .folder = fl_path_is_folder(run->folder) ? run->folder : session->folder,
 	                             .time_limit = session->options->test_limit};

@@ -21,6 +21,34 @@ int find(int limit)
     return i;
 }
 """
+CASES_C = """
+int find(int), found;
+void first() { found = find(1); }
+void second() { CHECK(found); }
+void third() { CHECK(find(0)); }
+"""
+CMOCKA = {
+    "tests/suite.c": "".join(f"#include <{name}.h>\n" for name in ("stdarg", "stddef", "stdint", "setjmp", "cmocka"))
+    + CASES_C.replace("CHECK", "assert_true").replace("()", "(void **state)")
+    + """int main(void) {
+        struct CMUnitTest a[] = {cmocka_unit_test(first)}, b[] = {cmocka_unit_test(second), cmocka_unit_test(third)};
+        return cmocka_run_group_tests(a, 0, 0) + cmocka_run_group_tests(b, 0, 0);
+    }"""
+}
+# A mock of Unity, with its entry point and its way of printing verdicts.
+UNITY = {
+    "lib/unity.c": """#include <stdio.h>
+    int failures;
+    void UnityDefaultTestRun(void (*run)(void), const char *name, int line) {
+        int before = failures;
+        run();
+        printf("suite.c:%d:%s:%s\\n", line, name, failures > before ? "FAIL" : "PASS");
+    }""",
+    "tests/suite.c": "extern int failures;\nvoid UnityDefaultTestRun(void (*)(void), const char *, int);\n"
+    + "#define RUN(name) UnityDefaultTestRun(name, #name, 1)\n"
+    + CASES_C.replace("CHECK", "failures += !")
+    + "int main(void) { RUN(first); RUN(second); RUN(third); return failures; }",
+}
 SIGN_C = """\
 #include <stdio.h>
 int main(int count, char **words)
@@ -118,6 +146,17 @@ def test_programs_that_are_tests_by_no_name(faultline):
     faultline.write({"find.c": FIND_C, "t/a.c": program.format(0), "t/b.c": program.format(3), "Makefile": makefile})
     answer = rank(faultline, "make")
     assert answer["totals"] == (1, 1, 0)
+    assert {place.partition(":")[0] for place in answer["counts"]} == {"find.c"}
+
+
+@pytest.mark.parametrize(("framework", "files"), [("-lcmocka", CMOCKA), ("lib/unity.c", UNITY)])
+def test_a_program_is_split_into_cases_that_may_depend_on_each_other(faultline, framework, files):
+    require_tool("cc")
+    makefile = f"check:\n\t$(CC) -o suite tests/suite.c find.c {framework}\n\t./suite\n"
+    faultline.write({"find.c": FIND_C, "Makefile": makefile, **files})
+    answer = rank(faultline, "make", "check")
+    assert answer["totals"] == (2, 1, 0)
+    assert answer["counts"]["find.c:6"] == (1, 1)
     assert {place.partition(":")[0] for place in answer["counts"]} == {"find.c"}
 
 

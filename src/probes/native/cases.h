@@ -1,0 +1,29 @@
+/*
+ * cmocka and Unity have no flags to list their cases or to run one, so the linker sends their calls through stand-ins.
+ * FAULTLINE_CASE is "list", or the number of the one case to run, counted from 0. Without it, nothing changes.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static inline bool runs_all_cases(void)
+{
+	return !getenv("FAULTLINE_CASE");
+}
+
+/* To be asked once for each case, in order. */
+static inline bool runs_case(const char *name)
+{
+	static unsigned long number;
+	const char *wanted = getenv("FAULTLINE_CASE");
+
+	if (!wanted)
+		return true;
+	if (strcmp(wanted, "list") != 0)
+		return number++ == strtoul(wanted, NULL, 10);
+	printf("\nfaultline case: %s\n", name);
+	return false;
+}
