@@ -51,7 +51,8 @@ FL_MUST_USE fl_error *fl_native_observe(fl_session *session, struct fl_command c
                                         fl_outcome *outcome, native_runs *runs);
 /* The same for a run's program, started as it was before but with `arguments`, and NAME=VALUE unless NULL. */
 FL_MUST_USE fl_error *fl_native_run_again(fl_session *session, const struct native_run *run,
-                                          const char *const *arguments, const char *setting, fl_outcome *outcome, native_runs *runs);
+                                          const char *const *arguments, const char *setting, fl_outcome *outcome,
+                                          native_runs *runs);
 
 /* native_lines.c */
 

@@ -1,9 +1,10 @@
-/* Splits a GoogleTest, cmocka, Unity or Rust program into its cases: lists them, and runs each in a process of its own. */
+/* Splits a GoogleTest, cmocka, Unity or Rust program into its cases: lists them, and runs each in a process of its own.
+ */
 #include "native.h"
 
 struct harness {
 	const char *runner;
-	const char *symbol; /* part of a name that only such programs have */
+	const char *symbol;    /* part of a name that only such programs have */
 	const char *list_flag; /* NULL, as is `select`, if FAULTLINE_CASE does both: see src/probes/native/cases.h */
 	/* Whether to pass one of the user's arguments on, when listing or when running one case. */
 	bool (*keeps)(const char *previous, const char *argument, bool listing);
@@ -127,7 +128,16 @@ static const struct harness harnesses[] = {
      "[  PASSED  ] 0 test(s)",
      {"[  FAILED  ] ", "\n"},
      {"[       OK ] ", "\n"}},
-	{"Unity", "__wrap_UnityDefaultTestRun", NULL, numbered_keeps, numbered_read_list, NULL, numbered_describe, " 0 Failures 1 Ignored", {":", ":FAIL"}, {":", ":PASS"}},
+	{"Unity",
+     "__wrap_UnityDefaultTestRun",
+     NULL,
+     numbered_keeps,
+     numbered_read_list,
+     NULL,
+     numbered_describe,
+     " 0 Failures 1 Ignored",
+     {":", ":FAIL"},
+     {":", ":PASS"}},
 	{"cargo test",
      "4test16test_main",
      "--list",
@@ -252,7 +262,8 @@ fl_error *fl_native_split(native_reader *reader, const struct native_run *run, b
 	kept_arguments(harness, run, true, &arguments);
 	if (harness->list_flag)
 		fl_strings_add(&arguments, harness->list_flag);
-	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments), harness->list_flag ? NULL : "FAULTLINE_CASE=list", &listing, &unused));
+	FL_TRY(fl_native_run_again(reader->session, run, fl_strings_argv(&arguments),
+	                           harness->list_flag ? NULL : "FAULTLINE_CASE=list", &listing, &unused));
 	harness->read_list(fl_buf_span(&listing.output), &names);
 	*split = listing.status == 0 && (harness->list_flag || names.count);
 	for (size_t i = 0; *split && i < names.count; i++) {

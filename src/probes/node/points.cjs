@@ -124,7 +124,11 @@ function plainLayout(code, file) {
   const body = source.text.replace(/^#!.*/, "");
   const found = code.indexOf(body);
   if (found < 0 && !isStripped(code, source.text)) {
-    records.note(`${file.replace(ROOT, "")} was compiled without a source map, so its lines were not seen.`);
+    const name = file.replace(ROOT, "");
+    // A bundler also makes modules of data, styles and images.
+    if (/\.([cm]?[jt]sx?|vue|svelte|coffee)$/.test(name)) {
+      records.note(`${name} was compiled without a source map, so its lines were not seen.`);
+    }
     return null;
   }
   const starts = lineStarts(code, Math.max(found, 0));
