@@ -66,7 +66,7 @@ fl_error *fl_run_stage_line(stage_run *run, const struct runner *runner, const c
 		.env = runner->env,
 		.input_path = input,
 		.output_path = output,
-		.time_limit = fl_pipeline_number(runner->pipeline, run->stage, "time-limit"),
+		.time_limit = fl_pipeline_number(runner->pipeline, run->stage, "timeout"),
 		.capture_limit = ERRORS_KEPT,
 	};
 	FL_SCOPED(fl_outcome) outcome = {0};

@@ -103,7 +103,7 @@ fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage
 		.folder = stages->folder,
 		.env = fl_strings_argv(&driver->env),
 		.stage = name,
-		.time_limit = fl_pipeline_number(&stages->pipeline, name, "time-limit"),
+		.time_limit = fl_pipeline_number(&stages->pipeline, name, "timeout"),
 		.rules = &rules,
 		.files = {{input, input ? fl_project_relative(driver->context->project, input) : NULL}, {run->output, shown}},
 	};

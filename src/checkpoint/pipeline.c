@@ -19,7 +19,7 @@ static const struct setting {
 	{"expect", IN_PIPELINE, ANY_TEXT},    {"good", IN_PIPELINE, ANY_TEXT},  {"pin", IN_PIPELINE, ANY_TEXT},
 	{"unpinned", IN_PIPELINE, YES_OR_NO}, {"trials", IN_PIPELINE, TRIALS},  {"run", ANYWHERE, ANY_TEXT},
 	{"output", ANYWHERE, ANY_TEXT},       {"intended", ANYWHERE, ANY_TEXT}, {"source", ANYWHERE, ANY_TEXT},
-	{"time-limit", ANYWHERE, DURATION},   {"format", ANYWHERE, FORMAT},     {"header", ANYWHERE, YES_OR_NO},
+	{"timeout", ANYWHERE, DURATION},      {"format", ANYWHERE, FORMAT},     {"header", ANYWHERE, YES_OR_NO},
 	{"key", ANYWHERE, ANY_TEXT},          {"ignore", ANYWHERE, ANY_TEXT},   {"text", ANYWHERE, ANY_TEXT},
 	{"measure", ANYWHERE, ANY_TEXT},      {"tolerance", ANYWHERE, AMOUNT},  {"absolute-tolerance", ANYWHERE, AMOUNT},
 	{"ordered", ANYWHERE, YES_OR_NO},     {"rows", IN_STAGE, RELATION},     {"sum", IN_STAGE, RELATION},

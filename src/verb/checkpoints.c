@@ -13,7 +13,7 @@ static const struct fl_option options[] = {
      .value = "FILE",
      .help = "the file that {stage} writes, or left behind",
      .flags = FL_OPTION_PATH},
-	{.name = "time-limit", .value = "TIME", .help = "a stage that takes longer has failed"},
+	{.name = "timeout", .value = "TIME", .help = "a stage that takes longer has failed"},
 	{.name = "record", .value = "FILE", .help = "record this run as the good one", .flags = FL_OPTION_PATH},
 	{.name = "expect", .value = "FILE", .help = "a recording, or typed values", .flags = FL_OPTION_PATH},
 	{.name = "good", .value = "REV", .help = "expect what the pipeline does at a git revision"},

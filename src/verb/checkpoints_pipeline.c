@@ -5,9 +5,9 @@
 
 /* The flags that are settings of the same name. */
 static const char *const setting_flags[] = {
-	"stages",  "run",      "input",      "output", "expect", "good",    "intended",  "trials",
-	"pin",     "key",      "ignore",     "text",   "format", "measure", "tolerance", "absolute-tolerance",
-	"ordered", "unpinned", "time-limit", "header", NULL,
+	"stages",  "run",      "input",   "output", "expect", "good",    "intended",  "trials",
+	"pin",     "key",      "ignore",  "text",   "format", "measure", "tolerance", "absolute-tolerance",
+	"ordered", "unpinned", "timeout", "header", NULL,
 };
 
 bool fl_checkpoints_names_pipeline(const fl_call *call)

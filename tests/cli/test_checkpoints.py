@@ -152,7 +152,7 @@ def test_a_crash_is_a_verdict_and_its_trace_goes_to_the_case(recorded):
 
 
 def test_a_stage_that_hangs_fails_at_its_time_limit(faultline):
-    answer = faultline.json("checkpoints", "--stages", "wait", "--run", "sleep 600", "--time-limit", "50ms", status=1)
+    answer = faultline.json("checkpoints", "--stages", "wait", "--run", "sleep 600", "--timeout", "50ms", status=1)
     assert answer["summary"] == "wait did not end within 0.05 s"
 
 
