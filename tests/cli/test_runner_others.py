@@ -93,6 +93,16 @@ def test_a_hook_before_all_belongs_to_each_test(faultline, runner):
     assert (counts["lib.js:2"], counts["lib.js:5"], counts.get("lib.js:8")) == ((1, 1), (1, 0), None)
 
 
+def test_what_mochas_reporter_prints_is_not_a_tests_log(faultline):
+    require_tool("node")
+    link_node_modules(faultline)
+    faultline.write({"test/a.js": 'it("fails", () => { console.log("from the test"); x; });', "package.json": "{}"})
+    answer = faultline.run("--", "node_modules/.bin/mocha", status=1).stdout
+    timeline = answer.split("== Timeline ==")[1].split("==")[0]
+    assert "from the test" in timeline
+    assert "1) fails" not in timeline
+
+
 def test_compiled_typescript_is_mapped_back(faultline):
     require_tool("node")
     link_node_modules(faultline)

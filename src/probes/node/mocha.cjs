@@ -73,7 +73,8 @@ function install() {
   session.start("mocha");
   EventEmitter.prototype.emit = function (/** @type {string} */ event, /** @type {unknown[]} */ ...parts) {
     if (event === "start" && "runTests" in this && !this.constructor.name.startsWith("Parallel")) follow(this);
-    return emit.call(this, event, ...parts);
+    const announce = () => emit.call(this, event, ...parts);
+    return "runTests" in this ? session.report(announce) : announce();
   };
 }
 

@@ -50,6 +50,7 @@ let begun = 0;
 /** Reading the counters is dear. This says that no code of the project can have run since the last reading. */
 let settled = false;
 let taking = false;
+let reporting = false;
 
 /**
  * @param {string | null} test
@@ -74,12 +75,26 @@ function save() {
   return slots;
 }
 
+/**
+ * What the runner's reporter prints meanwhile is not the running test's output.
+ * @param {() => boolean} announce
+ */
+function report(announce) {
+  const before = reporting;
+  reporting = true;
+  try {
+    return announce();
+  } finally {
+    reporting = before;
+  }
+}
+
 /** @param {NodeJS.WriteStream} stream */
 function keepOutput(stream) {
   const write = stream.write;
   stream.write = function (/** @type {any[]} */ ...parts) {
     for (const test of running.values())
-      if (typeof parts[0] === "string" && test.output.length < OUTPUT_LIMIT) test.output += parts[0];
+      if (!reporting && typeof parts[0] === "string" && test.output.length < OUTPUT_LIMIT) test.output += parts[0];
     return Reflect.apply(write, this, parts);
   };
 }
@@ -264,6 +279,7 @@ module.exports = {
   failOutsideTests,
   joinParent,
   namePattern,
+  report,
   sharedBegins,
   sharedEnds,
   start,
