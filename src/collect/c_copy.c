@@ -3,6 +3,7 @@
  * In the copy, objects are made to look old, and CMake's build folders are configured again with the same options.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,7 +105,27 @@ static fl_error *move_cache(fl_session *session, const moves *all, const char *p
 			fl_buf_printf(&new, "%.*s\n", FL_SPAN_ARG(line));
 		}
 	}
-	return fl_file_write(path, fl_buf_span(&new));
+	return fl_own_file_write(path, fl_buf_span(&new));
+}
+
+/* A link that names a place in the project by its whole path would let the build write to the original. */
+static fl_error *move_links(const moves *all, const char *path)
+{
+	char target[PATH_MAX] = "";
+	FL_SCOPED(fl_strings) names = {0};
+
+	if (readlink(path, target, sizeof(target) - 1) >= 0) {
+		FL_AUTO_FREE char *copy = moved(all, target);
+		if (!fl_str_equal(copy, target) && (unlink(path) != 0 || symlink(copy, path) != 0))
+			return fl_error_errno("cannot make the link %s", path);
+	} else if (fl_path_is_folder(path)) {
+		FL_TRY(fl_folder_names(path, &names));
+	}
+	FL_EACH (name, names) {
+		FL_AUTO_FREE char *child = fl_path_join(path, *name);
+		FL_TRY(move_links(all, child));
+	}
+	return NULL;
 }
 
 /* Readies the copied files, and appends CMake's outermost build folders. */
@@ -114,6 +135,7 @@ static fl_error *prepare_files(fl_session *session, const moves *all, fl_strings
 	FL_SCOPED(fl_strings) files = {0};
 	const struct timespec long_ago[2] = {{.tv_sec = 1}, {.tv_sec = 1}};
 
+	FL_TRY(move_links(all, copies));
 	FL_TRY(fl_folder_files(copies, &files));
 	for (size_t i = 0; i < files.count; i++) {
 		const char *path = files.items[i];

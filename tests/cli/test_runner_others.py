@@ -152,9 +152,11 @@ def test_a_hang_and_a_break_in_c(faultline):
 def test_programs_that_are_tests_by_no_name(faultline):
     require_tool("cc")
     program = "int find(int);\nint main(void)\n{{\n    return find({}) != 3;\n}}\n"
-    makefile = "all: t/a.run t/b.run\n%.run: %.c\n\t$(CC) -o $* $< find.c\n\t$*\n"
+    makefile = "all: t/a.run t/b.run\n%.run: %.c\n\t$(CC) -o $* $< find.c\n\t$* >out/log\n"
     faultline.write({"find.c": FIND_C, "t/a.c": program.format(0), "t/b.c": program.format(3), "Makefile": makefile})
+    (faultline.folder / "out").symlink_to(faultline.folder / "t")
     answer = rank(faultline, "make")
+    assert not (faultline.folder / "t/log").exists()
     assert answer["totals"] == (1, 1, 0)
     assert {place.partition(":")[0] for place in answer["counts"]} == {"find.c"}
 
