@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 from program import BINARY, Program
 
+UNSET = ("NO_COLOR", "COLORFGBG", "VISUAL", "TMUX", "CC", "CFLAGS", "LDFLAGS")
+
 
 @pytest.fixture(autouse=True)
 def neutral_environment(monkeypatch, tmp_path_factory):
     """Keeps the developer's settings, and this pytest's own, away from everything that a test starts."""
     for name in [*os.environ]:
-        if name.startswith(("PYTEST_", "GIT_", "FAULTLINE_")) or name in ("NO_COLOR", "COLORFGBG", "VISUAL", "TMUX"):
+        if name.startswith(("PYTEST_", "GIT_", "FAULTLINE_", "MAKE", "MFLAGS")) or name in UNSET:
             monkeypatch.delenv(name)
     settings = {
         "TZ": "UTC",

@@ -85,8 +85,9 @@ static fl_error *prepare(fl_session *session)
 	                         : "-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-trace-pc "
 	                           "-Xclang -fsanitize-coverage-no-prune"));
 	FL_TRY(stand_in_for_compilers(session));
-	/* The tests after the first failure are evidence too. */
-	fl_env_append(&session->env, "MAKEFLAGS", "-k", " ");
+	/* The tests after the first failure are evidence too. An outer make's flags start with bare letters. */
+	bool has_letters = fl_pattern_match(FL_PATTERN("^[A-Za-z]+(?: |$)"), fl_span_of(getenv("MAKEFLAGS")), NULL, 0);
+	fl_env_prepend(&session->env, "MAKEFLAGS", has_letters ? "k" : "-k", has_letters ? "" : " ");
 	return fl_c_copy_project(session);
 }
 

@@ -8,11 +8,9 @@ from program import BINARY, PYTEST, ROOT, require_tool
 
 
 @pytest.fixture
-def make(tmp_path_factory, monkeypatch):
+def make(tmp_path_factory):
     build = tmp_path_factory.mktemp("build")
     (build / "faultline").symlink_to(BINARY)
-    for name in ("MAKEFLAGS", "MFLAGS"):
-        monkeypatch.delenv(name, raising=False)
 
     def run(*args):
         subprocess.run(["make", "-s", "-C", ROOT, f"BUILD={build}", "-o", build / "faultline", *args], check=True)

@@ -149,7 +149,9 @@ def test_a_hang_and_a_break_in_c(faultline):
     assert not (faultline.folder / "test_find").exists()
 
 
-def test_programs_that_are_tests_by_no_name(faultline):
+@pytest.mark.parametrize("outer_make", ["", "s -- A=1"])
+def test_programs_that_are_tests_by_no_name(faultline, monkeypatch, outer_make):
+    monkeypatch.setenv("MAKEFLAGS", outer_make)
     require_tool("cc")
     program = "int find(int);\nint main(void)\n{{\n    return find({}) != 3;\n}}\n"
     makefile = "all: t/a.run t/b.run\n%.run: %.c\n\t$(CC) -o $* $< find.c\n\t$* >out/log\n"
