@@ -73,7 +73,7 @@ static void headline(const void *data, fl_buf *out)
 	fl_buf_printf(out, "%s: %s", fl_verify_status_name(verification->status), verification->change);
 	const struct fl_changed_place *first = verification->places.count ? verification->places.items : NULL;
 	FL_AUTO_FREE char *named = first ? fl_format("the edit of %s", first->file) : NULL;
-	if (fl_str_equal(named, verification->change))
+	if (first && fl_str_equal(named, verification->change))
 		fl_buf_printf(out, ":%u", first->line);
 	else if (first)
 		fl_buf_printf(out, ", at %s:%u", first->file, first->line);
