@@ -49,7 +49,7 @@ def test_xdist_and_a_shared_fixture(faultline):
 
 def test_the_projects_own_coverage_is_unchanged(faultline):
     faultline.copy(PROJECTS / "pytest")
-    command = [*PYTEST, "--cov", "--cov-branch", "--cov-report=term-missing"]
+    command = [*PYTEST, "--cov=.", "--cov-branch", "--cov-report=term-missing"]
 
     def table(output):
         return [line for line in output.splitlines() if "%" in line and "[" not in line]
