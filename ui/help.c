@@ -57,7 +57,8 @@ static void add_other_views(const struct workbench *bench, ui_lines *out)
 {
 	if (out->count)
 		lines_add(out);
-	line_printf(lines_add(out), ROLE_TITLE, "Further views, which %s turns to once they are filled", KEY_FOR(bench, "other-view"));
+	line_printf(lines_add(out), ROLE_TITLE, "Further views, which %s turns to once they are filled",
+	            KEY_FOR(bench, "other-view"));
 	for (size_t i = 1; view_at(i); i++) {
 		const struct view_ops *ops = view_at(i);
 		if (ops->pane != view_at(i - 1)->pane)

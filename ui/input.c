@@ -69,10 +69,10 @@ void input_start(void)
 {
 	/* Terminals send either form of these, whatever TERM claims. */
 	static const struct named_key sequences[] = {
-		{"\033[200~", KEY_PASTE_START}, {"\033[201~", KEY_PASTE_END}, {"\033[A", KEY_UP},    {"\033[B", KEY_DOWN},
-		{"\033[C", KEY_RIGHT},          {"\033[D", KEY_LEFT},         {"\033[H", KEY_HOME},  {"\033[F", KEY_END},
-		{"\033OH", KEY_HOME},           {"\033OF", KEY_END},          {"\033[1~", KEY_HOME}, {"\033[4~", KEY_END},
-		{"\033[Z", KEY_BTAB}, {"\033[<", KEY_NEW_MOUSE}, {"\033[M", KEY_OLD_MOUSE},
+		{"\033[200~", KEY_PASTE_START}, {"\033[201~", KEY_PASTE_END}, {"\033[A", KEY_UP},        {"\033[B", KEY_DOWN},
+		{"\033[C", KEY_RIGHT},          {"\033[D", KEY_LEFT},         {"\033[H", KEY_HOME},      {"\033[F", KEY_END},
+		{"\033OH", KEY_HOME},           {"\033OF", KEY_END},          {"\033[1~", KEY_HOME},     {"\033[4~", KEY_END},
+		{"\033[Z", KEY_BTAB},           {"\033[<", KEY_NEW_MOUSE},    {"\033[M", KEY_OLD_MOUSE},
 	};
 	define_key(NULL, KEY_MOUSE);
 	for (size_t i = 0; i < FL_COUNT(sequences); i++)

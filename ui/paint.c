@@ -155,8 +155,7 @@ static void paint_span(struct pen *pen, fl_span rest, size_t shift)
 		column += (size_t)cell.width;
 		if (hidden >= (size_t)cell.width)
 			continue;
-		if (pen->column + room_needed(pen, here, &cell) > pen->area.width && next_row(pen) &&
-		    here.data[0] == ' ')
+		if (pen->column + room_needed(pen, here, &cell) > pen->area.width && next_row(pen) && here.data[0] == ' ')
 			continue;
 		if (pen->column >= pen->area.width)
 			return;

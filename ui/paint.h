@@ -19,8 +19,8 @@ void palette_start(struct palette *palette, const struct theme *theme);
 
 struct brush {
 	const struct palette *palette; /* NULL only measures */
-	bool wrapped; /* at blanks, where a word fits a row */
-	size_t shift; /* cells of the body that are scrolled off to the left */
+	bool wrapped;                  /* at blanks, where a word fits a row */
+	size_t shift;                  /* cells of the body that are scrolled off to the left */
 	bool selected;
 	const fl_pattern *highlight;
 };

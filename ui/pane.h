@@ -173,7 +173,8 @@ void ui_show(struct view *view);
 /*
  * Runs a verb into the case as a job, with progress, notes, errors and Ctrl-C seen to:
  * ui_run(view, FL_ARGV("bisect", "--mark", "good")). False, with the reason on the status line, if the words do not
- * parse or that verb is still running (one that has answered and is about to end is waited for). `R` does not repeat it.
+ * parse or that verb is still running (one that has answered and is about to end is waited for). `R` does not repeat
+ * it.
  */
 bool ui_run(struct view *view, const char *const *words);
 /*

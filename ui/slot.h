@@ -16,17 +16,17 @@ void kept_query_free(kept_query *kept);
 struct slot {
 	struct view view; /* first, so that a view's address is its slot's */
 	struct workbench *bench;
-	size_t top;   /* the first position on screen */
-	size_t end_top; /* if it is cursorless: the top from which the last row shows */
-	size_t shift; /* sideways, in cells */
+	size_t top;      /* the first position on screen */
+	size_t end_top;  /* if it is cursorless: the top from which the last row shows */
+	size_t shift;    /* sideways, in cells */
 	size_t unfolded; /* rows that have just appeared below the cursor, to be scrolled into sight */
-	int page;     /* how many rows it had room for when last drawn */
+	int page;        /* how many rows it had room for when last drawn */
 	bool wrapped;
 	bool cursorless; /* a text to read: its cursor is the top row, and is not drawn */
-	bool touched; /* the user has chosen a row, so it no longer returns to its home row */
-	bool moved;   /* view_move was called since slot_hold */
-	bool centre;  /* if the cursor is off screen, scroll it to the middle and not just into sight */
-	bool by_mouse; /* the mouse put the cursor there, so the rows must not scroll to give it a margin */
+	bool touched;    /* the user has chosen a row, so it no longer returns to its home row */
+	bool moved;      /* view_move was called since slot_hold */
+	bool centre;     /* if the cursor is off screen, scroll it to the middle and not just into sight */
+	bool by_mouse;   /* the mouse put the cursor there, so the rows must not scroll to give it a margin */
 	kept_query filter;
 	FL_VEC(size_t) kept;  /* the rows that pass the filter, where the frame does the filtering */
 	FL_VEC(size_t) drawn; /* the position on each line of the screen, from line `drawn_y` on */

@@ -10,7 +10,8 @@ enum fl_technique {
 	FL_BY_TRACE,      /* an application frame; the fault has strength 1, callers less */
 	FL_BY_LOGS,       /* the logging call of the entry that diverged */
 	FL_BY_BISECTION,  /* a line that the first bad commit changed; strength 1 in a minimal hunk */
-	FL_BY_CHECKPOINT, /* a line of the first mismatching stage; strength 1 if it names the explanation's column or value */
+	FL_BY_CHECKPOINT, /* a line of the first mismatching stage; strength 1 if it names the explanation's column or value
+	                   */
 	FL_BY_DIAGNOSIS,  /* a condition of a diagnosis */
 	FL_BY_SLICE,      /* in the backward slice */
 	FL_BY_RANKING,    /* a top suspect */

@@ -265,8 +265,7 @@ static void format_row(const struct view *view, size_t row, ui_line *out)
 		line_printf(out, ROLE_DIM, " %*u", FL_MAX(digits, 3), line);
 		source_marks_add_sign(&source->marks, line, out);
 		line_puts(out, ROLE_TEXT, " ");
-		if (source_marks_outside_slice(&source->marks, line) && 
-		    view_shown(view_other(view, &slice_view)))
+		if (source_marks_outside_slice(&source->marks, line) && view_shown(view_other(view, &slice_view)))
 			role = ROLE_DIM;
 	}
 	line_start_body(out);

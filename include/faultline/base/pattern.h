@@ -29,9 +29,9 @@ bool fl_pattern_match(const fl_pattern *pattern, fl_span text, fl_span *groups, 
 size_t fl_pattern_group(const fl_pattern *pattern, const char *name);
 
 /* A constant expression, compiled at its first use: fl_pattern_match(FL_PATTERN("^at (.*)"), line, groups, 2). */
-#define FL_PATTERN(literal)                         \
-	({                                              \
-		static fl_pattern *_Atomic compiled_;       \
-		fl_pattern_constant(&compiled_, literal);   \
+#define FL_PATTERN(literal)                       \
+	({                                            \
+		static fl_pattern *_Atomic compiled_;     \
+		fl_pattern_constant(&compiled_, literal); \
 	})
 FL_NONNULL_RESULT const fl_pattern *fl_pattern_constant(fl_pattern *_Atomic *slot, const char *expression);
