@@ -7,15 +7,6 @@ const char WHOLE_COMMAND[] = "the command";
 
 enum { CACHE_LIMIT = 16 << 20 };
 
-static void add_replaced(fl_buf *out, fl_span text, const char *old, const char *new)
-{
-	for (fl_span before; fl_span_cut(text, old, &before, &text);) {
-		fl_buf_add(out, before);
-		fl_buf_puts(out, new);
-	}
-	fl_buf_add(out, text);
-}
-
 /* A copied CMake folder still names the user's tree, and would build that, in the user's own folder. */
 static fl_error *rehome_cmake(observer *runner, const char *user_root, const char *relative)
 {
@@ -25,7 +16,7 @@ static fl_error *rehome_cmake(observer *runner, const char *user_root, const cha
 	FL_SCOPED(fl_buf) cache = {0};
 	FL_SCOPED(fl_buf) moved = {0};
 	FL_TRY(fl_file_read(path, CACHE_LIMIT, &cache));
-	add_replaced(&moved, fl_buf_span(&cache), user_root, root);
+	fl_buf_add_replaced(&moved, fl_buf_span(&cache), user_root, root);
 	FL_TRY(fl_file_write(path, fl_buf_span(&moved)));
 	return fl_run_checked(runner->task, &(struct fl_command){.argv = FL_ARGV("cmake", folder)}, NULL);
 }
