@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -34,7 +35,7 @@ class Program:
     def __init__(self, folder: Path):
         self.folder = folder
 
-    def run(self, *args, status=0, stdin=b"", env=None, cwd=None, timeout=300):
+    def run(self, *args, status=0, stdin=b"", env=None, cwd=None, timeout=300, before=None):
         """Runs it and asserts the exit status. The result's stdout and stderr are text."""
         done = subprocess.run(
             [BINARY, *map(str, args)],
@@ -43,6 +44,7 @@ class Program:
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             timeout=timeout,
+            preexec_fn=before,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}\n{done.stderr}"
@@ -54,6 +56,13 @@ class Program:
     def error(self, *args, **options):
         """The message of a run that must be refused."""
         return self.run(*args, status=2, **options).stderr
+
+    def capped(self, *args, megabytes=256, status=2, **options):
+        """Runs it with little memory. Running out aborts, so the status shows that a limit came first."""
+        if b"__asan_init" in BINARY.read_bytes():
+            pytest.skip("AddressSanitizer cannot start under a cap on memory")
+        cap = (megabytes << 20,) * 2
+        return self.run(*args, status=status, before=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap), **options)
 
     def start(self, *args, **options):
         return subprocess.Popen([BINARY, *map(str, args)], cwd=self.folder, stdin=subprocess.DEVNULL, **options)
