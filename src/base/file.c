@@ -34,12 +34,16 @@ struct bounded_read {
 	size_t size;
 };
 
+static fl_error *too_large(const char *path, size_t limit)
+{
+	return fl_error_new(FL_ELIMIT, "%s: the file is over the limit of %s bytes", path, FL_GROUPED((int64_t)limit));
+}
+
 static fl_error *append_block(void *user, fl_span block)
 {
 	struct bounded_read *reading = user;
 	if ((reading->size += block.size) > reading->limit)
-		return fl_error_new(FL_ELIMIT, "%s: the file is over the limit of %s bytes", reading->path,
-		                    FL_GROUPED((int64_t)reading->limit));
+		return too_large(reading->path, reading->limit);
 	fl_buf_add(reading->out, block);
 	return NULL;
 }
@@ -47,6 +51,9 @@ static fl_error *append_block(void *user, fl_span block)
 fl_error *fl_file_read(const char *path, size_t limit, fl_buf *out)
 {
 	fl_buf_reserve(out, 0);
+	struct stat status;
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (uintmax_t)status.st_size > limit)
+		return too_large(path, limit);
 	return fl_file_blocks(path, append_block, &(struct bounded_read){path, out, limit, 0});
 }
 

@@ -1,30 +1,39 @@
-/* INI files through inih, with its silent defaults turned off. */
+/*
+ * INI files through inih. Its defaults cut long lines, drop " ;" and what follows, and join indented lines, and only
+ * Debian's build lets a program change them. So it is shown each line without its indent and its value.
+ */
 #include "faultline/base/ini.h"
 
 #include <ini.h>
-#include <pthread.h>
 
+#include "faultline/base/bytes.h"
 #include "faultline/base/reader.h"
 
-enum { FILE_LIMIT = 1024 * 1024, LINE_LIMIT = 64 * 1024 };
+enum { FILE_LIMIT = 1024 * 1024, LINE_LIMIT = 64 * 1024, KEY_LIMIT = 190 };
 
 struct parse {
 	fl_ini *ini;
 	const char *name;
 	fl_span rest;
 	size_t line;
-	bool too_long;
+	fl_span value; /* of that line */
+	fl_error *error;
 };
 
-static void configure_inih(void)
+/* Cuts the value off an entry's line, and a comment's text off its mark. */
+static fl_span structure_of(fl_span line, fl_span *value)
 {
-	ini_max_line = LINE_LIMIT;
-	ini_allow_inline_comments = false;
-	ini_allow_multiline = false;
-	ini_stop_on_first_error = true;
+	char first = fl_span_at(line, 0);
+	if (first == ';' || first == '#')
+		return fl_span_head(line, 1);
+	const char *end = fl_span_end(line);
+	const char *mark =
+		first == '[' ? fl_find_either(line.data, end, ']', ']') : fl_find_either(line.data, end, '=', ':');
+	fl_span structure = fl_span_head(line, (size_t)(mark - line.data) + 1);
+	*value = fl_span_trim(fl_span_from(line, structure.size));
+	return structure;
 }
 
-/* Feeding inih one line at a time is what lets an entry know its line. */
 static char *next_line(char *into, int room, void *user)
 {
 	struct parse *parse = user;
@@ -32,37 +41,37 @@ static char *next_line(char *into, int room, void *user)
 	if (!fl_span_next_line(&parse->rest, &line))
 		return NULL;
 	parse->line++;
-	if (line.size >= (size_t)room) {
-		parse->too_long = true;
+	fl_span structure = structure_of(fl_span_trim(line), &parse->value);
+	if (line.size > LINE_LIMIT || structure.size > (size_t)FL_MIN(KEY_LIMIT + 1, room - 2)) {
+		parse->error = fl_error_new(FL_ELIMIT, "%s:%zu: the line is over the limit of 64 kB, or its key over %d bytes",
+		                            parse->name, parse->line, KEY_LIMIT);
 		return NULL;
 	}
-	memcpy(into, line.data, line.size);
-	into[line.size] = '\0';
+	memcpy(into, structure.data, structure.size);
+	into[structure.size] = '\0';
 	return into;
 }
 
-static int add_entry(void *user, const char *section, const char *key, const char *value)
+static int add_entry(void *user, const char *section, const char *key, FL_UNUSED const char *no_value)
 {
 	struct parse *parse = user;
 	fl_arena *arena = &parse->ini->arena;
 	FL_PUSH(parse->ini->entries, (struct fl_ini_entry){fl_arena_strdup(arena, section), fl_arena_strdup(arena, key),
-	                                                   fl_arena_strdup(arena, value), parse->name, parse->line});
+	                                                   fl_arena_copy(arena, parse->value.data, parse->value.size),
+	                                                   parse->name, parse->line});
 	return 1;
 }
 
 fl_error *fl_ini_parse(fl_ini *ini, const char *name, fl_span text)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, configure_inih);
 	if (fl_looks_binary(text))
 		return fl_error_new(FL_EINPUT, "%s: this is binary data, not an INI file", name);
 	struct parse parse = {.ini = ini, .name = fl_arena_strdup(&ini->arena, name), .rest = text};
 	int bad_line = ini_parse_stream(next_line, &parse, add_entry, &parse);
-	if (parse.too_long)
-		return fl_error_new(FL_ELIMIT, "%s:%zu: the line is over the limit of 64 kB", name, parse.line);
-	if (bad_line)
-		return fl_error_new(FL_EINPUT, "%s:%d: expected '[section]', 'key = value' or a comment", name, bad_line);
-	return NULL;
+	if (!bad_line)
+		return parse.error;
+	fl_error_free(parse.error);
+	return fl_error_new(FL_EINPUT, "%s:%d: expected '[section]', 'key = value' or a comment", name, bad_line);
 }
 
 fl_error *fl_ini_read(fl_ini *ini, const char *path)

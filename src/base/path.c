@@ -1,7 +1,9 @@
 /* Paths as text, and what they point at. */
 #include <sys/stat.h>
 
+#include "faultline/base/bytes.h"
 #include "faultline/base/fs.h"
+#include "faultline/base/pattern.h"
 
 char *fl_path_join(const char *folder, const char *name)
 {
@@ -98,4 +100,27 @@ bool fl_folder_has(const char *folder, const char *name)
 {
 	FL_AUTO_FREE char *path = fl_path_join(folder, name);
 	return fl_path_exists(path);
+}
+
+/* A path starts a word, or follows an option such as -I, the slashes of a URL, or a colour code. */
+static bool starts_path(const char *text, const char *at)
+{
+	const char *word = at;
+	while (word > text && (fl_is_alnum(word[-1]) || fl_is_one_of(word[-1], "-_./")))
+		word--;
+	return fl_pattern_match(FL_PATTERN("^(?:|-\\w+|//|\\d*[mK])$"), fl_span_between(word, at), NULL, 0);
+}
+
+char *fl_replace_folder(const char *text, const char *from, const char *to)
+{
+	FL_SCOPED(fl_buf) result = {0};
+	const char *rest = text;
+	for (const char *found; (found = strstr(rest, from)); rest = found + strlen(from)) {
+		char next = found[strlen(from)];
+		bool is_whole = !fl_is_alnum(next) && !fl_is_one_of(next, "-_.") && starts_path(text, found);
+		fl_buf_add(&result, fl_span_between(rest, found));
+		fl_buf_puts(&result, is_whole ? to : from);
+	}
+	fl_buf_puts(&result, rest);
+	return fl_buf_take(&result);
 }

@@ -280,14 +280,24 @@ size_t fl_reader_line(const fl_reader *reader)
 	return reader->line;
 }
 
+/* How long the text is, where that is known without reading it; else 0. */
+static uintmax_t known_size(fl_reader *reader)
+{
+	struct stat status;
+	size_t mark = 0;
+	bool is_known = fl_reader_is_plain(reader, &mark) && fstat(reader->fd, &status) == 0 && status.st_size > 0;
+	return is_known ? (uintmax_t)status.st_size - mark : 0;
+}
+
 fl_error *fl_text_read(fl_task *task, const char *path, size_t limit, fl_buf *out)
 {
 	FL_AUTO(fl_reader) *reader = NULL;
 	FL_TRY(fl_reader_open(&reader, task, path));
 	start(reader);
-	size_t size = 0;
+	uintmax_t whole = known_size(reader), size = 0;
 	do {
-		if ((size += reader->text.size) > limit)
+		size += reader->text.size;
+		if (FL_MAX(size, whole) > limit)
 			return fl_error_new(FL_ELIMIT, "%s: the text is over the limit of %s bytes", reader->name,
 			                    FL_GROUPED((int64_t)limit));
 		fl_buf_add(out, unread(reader));

@@ -81,8 +81,6 @@ struct fl_test *fl_session_verdict(fl_session *session, const char *runner, cons
 char *fl_session_rerun_line(const fl_session *session, const char *folder, const char *const *argv);
 /* `id`, numbered if a test already has it. */
 char *fl_session_unused_id(const fl_session *session, const char *id);
-/* The text with `to` wherever it names the folder `from`. */
-char *fl_replace_folder(const char *text, const char *from, const char *to);
 void fl_findings_free(struct findings *found);
 
 /* wording.c */

@@ -14,10 +14,9 @@ static fl_error *rehome_cmake(observer *runner, const char *user_root, const cha
 	FL_AUTO_FREE char *path = fl_path_join(root, relative);
 	FL_AUTO_FREE char *folder = fl_path_parent(path);
 	FL_SCOPED(fl_buf) cache = {0};
-	FL_SCOPED(fl_buf) moved = {0};
 	FL_TRY(fl_file_read(path, CACHE_LIMIT, &cache));
-	fl_buf_add_replaced(&moved, fl_buf_span(&cache), user_root, root);
-	FL_TRY(fl_file_write(path, fl_buf_span(&moved)));
+	FL_AUTO_FREE char *moved = fl_replace_folder(fl_buf_str(&cache), user_root, root);
+	FL_TRY(fl_file_write(path, fl_span_of(moved)));
 	return fl_run_checked(runner->task, &(struct fl_command){.argv = FL_ARGV("cmake", folder)}, NULL);
 }
 

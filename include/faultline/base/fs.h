@@ -15,6 +15,8 @@ FL_NONNULL_RESULT char *fl_path_parent(const char *path);
 FL_NONNULL_RESULT const char *fl_path_name(const char *path);
 /* The rest of `path` below `folder` ("" for the folder itself), or NULL if it lies elsewhere. Both must be clean. */
 const char *fl_path_below(const char *folder, const char *path);
+/* The text with `to` wherever it names the folder `from`, and not where that is only part of another path. */
+FL_NONNULL_RESULT char *fl_replace_folder(const char *text, const char *from, const char *to);
 bool fl_path_exists(const char *path);
 bool fl_path_is_file(const char *path);
 bool fl_path_is_folder(const char *path);

@@ -118,6 +118,10 @@ static void ini_values_are_whole_lines(FL_UNUSED void **state)
 	assert_int_equal(strlen(fl_ini_get(&ini, "a", "next")), 300);
 	assert_int_equal(fl_ini_find(&ini, "a", "next")->line, 4);
 	assert_error(fl_ini_parse(&ini, "g.ini", FL_SPAN("[a]\nnonsense\n")), "g.ini:2");
+	assert_ok(fl_ini_parse(&ini, "h.ini", FL_SPAN("[b] ; x = 1\n\n# y = 2\nurl: a=b:c \nempty =\n")));
+	assert_string_equal(fl_ini_get(&ini, "b", "url"), "a=b:c");
+	assert_string_equal(fl_ini_get(&ini, "b", "empty"), "");
+	assert_int_equal(ini.entries.count, 4);
 }
 
 static void text_is_cut_between_characters(FL_UNUSED void **state)
