@@ -3,7 +3,6 @@
 
 #include "native.h"
 
-#define SOURCE_LIMIT ((size_t)64 << 20)
 #define DOCTESTS_RUN_ALONE 20
 
 static bool applies(fl_session *session)
@@ -74,13 +73,13 @@ static fl_error *run_doctest_alone(native_reader *reader, struct fl_test *test)
 	return NULL;
 }
 
-static char *doctest_failure(fl_span output, const char *id)
+static fl_span doctest_failure(fl_span output, const char *id)
 {
 	FL_AUTO_FREE char *title = fl_format("---- %s stdout ----\n", id);
 	fl_span text = fl_span_from(output, fl_span_find(output, title));
 
 	text = fl_span_head(text, fl_span_find(text, "\nfailures:"));
-	return fl_span_dup(fl_span_head(text, fl_span_find(text, "\n---- ")));
+	return fl_span_head(text, fl_span_find(text, "\n---- "));
 }
 
 /* Doctests are compiled as they run, and cannot be listed and run alone: their verdicts come from the output. */
@@ -100,7 +99,7 @@ static fl_error *gather_doctests(native_reader *reader, const native_runs *runs)
 		                               : fl_span_is(match[5], "ok") ? FL_TEST_PASSED
 		                                                            : FL_TEST_SKIPPED;
 		struct fl_test *test =
-			fl_session_verdict(session, "cargo test", id, verdict, failed ? doctest_failure(output, id) : NULL);
+			fl_session_verdict(session, "cargo test", id, verdict, failed ? doctest_failure(output, id) : FL_SPAN(""));
 		if (!test->rerun)
 			test->rerun = fl_session_rerun_line(session, session->folder, FL_ARGV("cargo", "test", "--doc", item));
 		FL_TRY(credit_doctest(reader, runs, match[2], match[4], test));

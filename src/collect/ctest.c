@@ -54,15 +54,21 @@ static void read_verdicts(fl_span costs, fl_span failures, entries *all)
 				entry->verdict = FL_TEST_FAILED;
 }
 
-/* A script's process has its interpreter in front of the command that ctest gave. */
-static bool started_as(const struct native_run *run, fl_span command)
+/* As the log has it, but with a blank in front. */
+static char *quoted_command(const struct native_run *run)
 {
 	FL_SCOPED(fl_buf) quoted = {0};
 
-	for (size_t i = 0; i < run->ctest_argv.count; i++)
-		fl_buf_printf(&quoted, " \"%s\"", run->ctest_argv.items[i]);
-	return command.size && quoted.size > command.size &&
-	       fl_span_equal(fl_span_from(fl_buf_span(&quoted), quoted.size - command.size), command);
+	FL_EACH (word, run->ctest_argv)
+		fl_buf_printf(&quoted, " \"%s\"", *word);
+	return fl_buf_take(&quoted);
+}
+
+/* A script's process has its interpreter in front of the command that ctest gave. */
+static bool started_as(fl_span process, fl_span command)
+{
+	return command.size && process.size > command.size &&
+	       fl_span_equal(fl_span_from(process, process.size - command.size), command);
 }
 
 static struct entry *entry_of(const entries *all, int64_t pid)
@@ -78,8 +84,10 @@ static void match_by_command(entries *all, const native_runs *runs)
 	FL_EACH (run, *runs) {
 		if (!run->ctest_pid || entry_of(all, run->ctest_pid))
 			continue;
+		FL_AUTO_FREE char *quoted = quoted_command(run);
+		fl_span process = fl_span_of(quoted);
 		FL_EACH (entry, *all) {
-			if (!entry->pid && started_as(run, entry->command)) {
+			if (!entry->pid && started_as(process, entry->command)) {
 				entry->pid = run->ctest_pid;
 				break;
 			}
@@ -131,8 +139,7 @@ static fl_error *record_entry(native_reader *reader, const struct entry *entry, 
 		                "Each case of a GoogleTest, cmocka or Unity program counts as a test, where ctest counts one.");
 		return NULL;
 	}
-	struct fl_test *test = fl_session_verdict(reader->session, "ctest", id, entry->verdict,
-	                                          entry->verdict == FL_TEST_FAILED ? fl_span_dup(entry->output) : NULL);
+	struct fl_test *test = fl_session_verdict(reader->session, "ctest", id, entry->verdict, entry->output);
 	test->seconds = entry->seconds;
 	if (!test->rerun)
 		test->rerun = rerun_line(reader->session, build, entry->name);

@@ -4,7 +4,7 @@
  */
 #include "session.h"
 
-#define SKIP_STATUS 77
+#define LIST_LIMIT ((size_t)16 << 20)
 
 /* The user's line with a shell word in place of each placeholder. Quotes that they put around one are dropped. */
 static char *fill_in(const char *line, const char *test, const char *coverage)
@@ -57,11 +57,8 @@ fl_error *fl_custom_run_test(fl_session *session, const char *id, fl_outcome *ou
 	fl_tree_remove(coverage);
 	FL_TRY(fl_session_run(session, command, FL_ARGV(owner), outcome));
 	import_coverage(session, coverage, id);
-	enum fl_test_verdict verdict = outcome->status == 0             ? FL_TEST_PASSED
-	                               : outcome->status == SKIP_STATUS ? FL_TEST_SKIPPED
-	                                                                : FL_TEST_FAILED;
-	char *failure = verdict == FL_TEST_FAILED ? fl_strdup(fl_buf_str(&outcome->output)) : NULL;
-	struct fl_test *test = fl_session_verdict(session, "custom", id, verdict, failure);
+	struct fl_test *test =
+		fl_session_verdict(session, "custom", id, fl_verdict_of_status(outcome->status), fl_buf_span(&outcome->output));
 	test->seconds = outcome->seconds;
 	if (!test->rerun)
 		test->rerun = rerun_line(session, id);
@@ -78,8 +75,12 @@ static fl_error *list_tests(fl_session *session, fl_strings *ids)
 	fl_strings_extend(&env, FL_ARGV("FAULTLINE_RECORDS", "FAULTLINE_PROBE"));
 	struct fl_command command = {.argv = FL_ARGV("sh", "-c", session->options->list_command),
 	                             .folder = session->folder,
-	                             .env = fl_strings_argv(&env)};
+	                             .env = fl_strings_argv(&env),
+	                             .capture_limit = LIST_LIMIT + 1};
 	FL_TRY(fl_error_wrap(fl_run_checked(session->task, &command, &listing), "the command that lists tests"));
+	if (listing.size > LIST_LIMIT)
+		return fl_error_new(FL_ELIMIT, "the command that lists tests printed more than %s bytes; print one name a line",
+		                    FL_GROUPED((int64_t)LIST_LIMIT));
 	for (fl_span rest = fl_buf_span(&listing), line; fl_span_next_line(&rest, &line);)
 		if (fl_span_trim(line).size)
 			fl_strings_take(ids, fl_span_dup(fl_span_trim(line)));
@@ -97,7 +98,7 @@ fl_error *fl_custom_collect(fl_session *session, fl_outcome *outcome)
 		fl_task_progress(session->task, "Running tests", i, ids.count);
 		FL_TRY(fl_custom_run_test(session, ids.items[i], &one));
 		outcome->seconds += one.seconds;
-		outcome->status |= one.status != 0 && one.status != SKIP_STATUS;
+		outcome->status |= fl_verdict_of_status(one.status) == FL_TEST_FAILED;
 		if (options->on_output)
 			options->on_output(options->user, fl_buf_span(&one.output), false);
 	}

@@ -64,8 +64,8 @@ static void name_build_tool(fl_session *session)
 	FL_SCOPED(fl_strings) argv = {0};
 	fl_span tool;
 
-	if (!fl_pattern_match(FL_PATTERN("[\\w./-]*\\b(mvnw?|gradlew?)(?=\\s|$)"), fl_buf_span(&session->wording), &tool,
-	                      1))
+	if (!fl_pattern_match(FL_PATTERN("(?<![\\w./-])[\\w./-]*\\b(mvnw?|gradlew?)(?=\\s|$)"),
+	                      fl_buf_span(&session->wording), &tool, 1))
 		return;
 	fl_strings_take(&argv, fl_span_dup(tool));
 	if (fl_session_mentions(session, FL_PATTERN(" (-o|--offline)\\b")))

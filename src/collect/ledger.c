@@ -85,8 +85,14 @@ static void read_source(process *p, const json_t *record)
 	size_t number = (size_t)fl_json_get_int(record, "first");
 	fl_span rest = fl_span_of(fl_json_get_text(record, "slots"));
 
-	for (fl_span lines; file != FL_NONE && number < SLOT_LIMIT && fl_span_next(&rest, ',', &lines); number++)
+	for (fl_span lines; file != FL_NONE && fl_span_next(&rest, ',', &lines); number++) {
+		if (number >= SLOT_LIMIT) {
+			fl_session_note(p->session, "A process has more than %s statements, and the rest were not seen.",
+			                FL_GROUPED((int64_t)SLOT_LIMIT));
+			return;
+		}
 		define_slot(p, number, (uint32_t)file, lines);
+	}
 }
 
 static struct fl_test *test_named(process *p, const char *id)
@@ -126,7 +132,7 @@ static struct fl_test *conclude(process *p, const char *id, enum fl_test_verdict
 {
 	const json_t *begin = json_object_get(p->begun, id);
 	const char *runner = fl_json_get_text(begin, "runner");
-	struct fl_test *test = fl_session_verdict(p->session, runner, id, verdict, fl_strdup(failure));
+	struct fl_test *test = fl_session_verdict(p->session, runner, id, verdict, fl_span_of(failure));
 
 	replace(&test->rerun, fl_json_get_text(begin, "rerun"));
 	return test;

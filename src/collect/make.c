@@ -56,16 +56,14 @@ static fl_error *describe_failure(native_reader *reader, const struct native_run
 static fl_error *record_run(native_reader *reader, const struct native_run *run)
 {
 	fl_session *session = reader->session;
-	enum fl_test_verdict verdict = run->status == 0    ? FL_TEST_PASSED
-	                               : run->status == 77 ? FL_TEST_SKIPPED
-	                                                   : FL_TEST_FAILED;
+	enum fl_test_verdict verdict = fl_verdict_of_status(run->status);
 	FL_AUTO_FREE char *line = fl_session_rerun_line(session, run->folder, fl_strings_argv(&run->argv));
 	FL_AUTO_FREE char *id = fl_session_unused_id(session, line + (fl_span_starts(fl_span_of(line), "./") ? 2 : 0));
-	char *failure = NULL;
+	FL_AUTO_FREE char *failure = NULL;
 
 	if (verdict == FL_TEST_FAILED)
 		FL_TRY(describe_failure(reader, run, &failure));
-	struct fl_test *test = fl_session_verdict(session, "make", id, verdict, failure);
+	struct fl_test *test = fl_session_verdict(session, "make", id, verdict, fl_span_of(failure));
 	test->seconds = run->seconds;
 	test->rerun = FL_TAKE(line);
 	return fl_native_credit(reader, run, test);

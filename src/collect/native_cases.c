@@ -108,46 +108,50 @@ static char *numbered_describe(const struct native_run *run, const char *name, f
 }
 
 static const struct harness harnesses[] = {
-	{"GoogleTest",
-     "7testing8internal23MakeAndRegisterTestInfo",
-     "--gtest_list_tests",
-     gtest_keeps,
-     gtest_read_list,
-     gtest_select,
-     gtest_describe,
-     "[  PASSED  ] 0 tests",
-     {"[  FAILED  ] ", " ("},
-     {"[       OK ] ", " ("}},
-	{"cmocka",
-     "__wrap__cmocka_run_group_tests",
-     NULL,
-     numbered_keeps,
-     numbered_read_list,
-     NULL,
-     numbered_describe,
-     "[  PASSED  ] 0 test(s)",
-     {"[  FAILED  ] ", "\n"},
-     {"[       OK ] ", "\n"}},
-	{"Unity",
-     "__wrap_UnityDefaultTestRun",
-     NULL,
-     numbered_keeps,
-     numbered_read_list,
-     NULL,
-     numbered_describe,
-     " 0 Failures 1 Ignored",
-     {":", ":FAIL"},
-     {":", ":PASS"}},
-	{"cargo test",
-     "4test16test_main",
-     "--list",
-     rust_keeps,
-     rust_read_list,
-     rust_select,
-     rust_describe,
-     " 0 passed; 0 failed; 1 ignored",
-     {"\ntest ", " ... FAILED"},
-     {"\ntest ", " ... ok"}},
+	{
+		.runner = "GoogleTest",
+		.symbol = "7testing8internal23MakeAndRegisterTestInfo",
+		.list_flag = "--gtest_list_tests",
+		.keeps = gtest_keeps,
+		.read_list = gtest_read_list,
+		.select = gtest_select,
+		.describe = gtest_describe,
+		.skipped = "[  PASSED  ] 0 tests",
+		.failed = {"[  FAILED  ] ", " ("},
+		.passed = {"[       OK ] ", " ("},
+	},
+	{
+		.runner = "cmocka",
+		.symbol = "__wrap__cmocka_run_group_tests",
+		.keeps = numbered_keeps,
+		.read_list = numbered_read_list,
+		.describe = numbered_describe,
+		.skipped = "[  PASSED  ] 0 test(s)",
+		.failed = {"[  FAILED  ] ", "\n"},
+		.passed = {"[       OK ] ", "\n"},
+	},
+	{
+		.runner = "Unity",
+		.symbol = "__wrap_UnityDefaultTestRun",
+		.keeps = numbered_keeps,
+		.read_list = numbered_read_list,
+		.describe = numbered_describe,
+		.skipped = " 0 Failures 1 Ignored",
+		.failed = {":", ":FAIL"},
+		.passed = {":", ":PASS"},
+	},
+	{
+		.runner = "cargo test",
+		.symbol = "4test16test_main",
+		.list_flag = "--list",
+		.keeps = rust_keeps,
+		.read_list = rust_read_list,
+		.select = rust_select,
+		.describe = rust_describe,
+		.skipped = " 0 passed; 0 failed; 1 ignored",
+		.failed = {"\ntest ", " ... FAILED"},
+		.passed = {"\ntest ", " ... ok"},
+	},
 };
 
 static void kept_arguments(const struct harness *harness, const struct native_run *run, bool listing, fl_strings *out)
@@ -202,8 +206,8 @@ static fl_error *run_case(native_reader *reader, const struct harness *harness, 
 		verdict = FL_TEST_PASSED;
 	FL_AUTO_FREE char *plain_id = harness->describe(run, name, &rerun);
 	FL_AUTO_FREE char *id = fl_session_unused_id(session, plain_id);
-	struct fl_test *test = fl_session_verdict(session, harness->runner, id, verdict,
-	                                          verdict == FL_TEST_FAILED ? failure_of(session, &outcome) : NULL);
+	FL_AUTO_FREE char *failure = failure_of(session, &outcome);
+	struct fl_test *test = fl_session_verdict(session, harness->runner, id, verdict, fl_span_of(failure));
 	test->seconds = outcome.seconds;
 	test->rerun = fl_session_rerun_line(session, run->folder, fl_strings_argv(&rerun));
 	FL_EACH (alone, runs)
@@ -224,7 +228,7 @@ static void keep_failures_in_company(fl_session *session, const struct harness *
 		struct fl_test *test = &spectrum->tests.items[first_test + i];
 		if (printed(session, harness->failed, names->items[i]))
 			fl_session_verdict(session, harness->runner, test->id, FL_TEST_FAILED,
-			                   fl_strdup("It failed in the whole run, but passes alone."));
+			                   FL_SPAN("It failed in the whole run, but passes alone."));
 	}
 }
 

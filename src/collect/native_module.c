@@ -98,7 +98,10 @@ static size_t probe_call(const native_module *module, int machine, fl_span code,
 	return address + 5 + (uint64_t)(int64_t)word == module->probe ? 5 : 0;
 }
 
-/* Whether the code before an offset ends in a jump or a return. The exceptions only end in the same bytes. */
+/*
+ * Whether the code before an offset ends in a jump or a return. x86 cannot be read backwards, so this looks for `jmp`
+ * (eb, e9) and for `ret` (c3) after `leave` or `pop %rbp`, and rules out common instructions that end in those bytes.
+ */
 static bool follows_a_jump(int machine, fl_span code, size_t at)
 {
 	const unsigned char *end = (const unsigned char *)code.data + at;

@@ -6,8 +6,6 @@
 #include "faultline/trace.h"
 #include "session.h"
 
-#define SOURCE_LIMIT ((size_t)64 << 20)
-
 static void note_examples(fl_spectrum *spectrum, const fl_examples *list, const char *noun, const char *predicate)
 {
 	if (list->count)

@@ -17,7 +17,8 @@ static void advance(struct cursor *at, size_t size)
 static void step(struct cursor *at)
 {
 	const fl_pattern *opaque = FL_PATTERN("(?s)\\A(?://[^\\n]*|(/\\*(?:[^*/]++|\\*(?!/)|/(?!\\*)|(?1))*+\\*/)"
-	                                      "|r(#*)\".*?\"\\2|\"(?:[^\"\\\\]++|\\\\.)*+\"|'(?:[^'\\\\]|\\\\.)')");
+	                                      "|r(#*)\".*?\"\\2|\"(?:[^\"\\\\]++|\\\\.)*+\""
+	                                      "|'(?:[^'\\\\][\\x80-\\xbf]*|\\\\.[\\w{}]*)')");
 	fl_span match;
 
 	advance(at, strchr("/r\"'", at->rest.data[0]) && fl_pattern_match(opaque, at->rest, &match, 1) ? match.size : 1);

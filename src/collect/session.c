@@ -6,6 +6,10 @@
 
 #include "faultline/base/bytes.h"
 
+#define NOTE_LIMIT 100
+#define FAILURE_LIMIT ((size_t)200000)
+#define SKIP_STATUS 77
+
 void fl_findings_free(struct findings *found)
 {
 	if (found->spectrum)
@@ -205,14 +209,17 @@ fl_error *fl_session_run(fl_session *session, struct fl_command command, const c
 
 void fl_session_note(fl_session *session, const char *format, ...)
 {
+	fl_strings *notes = &session->found.spectrum->notes;
 	FL_SCOPED(fl_buf) text = {0};
 	va_list arguments;
 
 	va_start(arguments, format);
 	fl_buf_vprintf(&text, format, arguments);
 	va_end(arguments);
-	if (!fl_strings_has(&session->found.spectrum->notes, fl_buf_str(&text)))
-		fl_strings_add(&session->found.spectrum->notes, fl_buf_str(&text));
+	if (notes->count > NOTE_LIMIT || fl_strings_has(notes, fl_buf_str(&text)))
+		return;
+	fl_strings_take(notes, notes->count < NOTE_LIMIT ? fl_buf_take(&text)
+	                                                 : fl_format("Only the first %d notes are kept.", NOTE_LIMIT));
 }
 
 size_t fl_session_file(fl_session *session, const char *path)
@@ -225,8 +232,23 @@ size_t fl_session_file(fl_session *session, const char *path)
 	return own ? fl_spectrum_file(session->found.spectrum, own) : FL_NONE;
 }
 
+enum fl_test_verdict fl_verdict_of_status(int status)
+{
+	return status == 0 ? FL_TEST_PASSED : status == SKIP_STATUS ? FL_TEST_SKIPPED : FL_TEST_FAILED;
+}
+
+/* The start has the message, and the end the innermost frames or the summary. */
+static char *without_middle(fl_span text)
+{
+	if (text.size <= FAILURE_LIMIT)
+		return fl_span_dup(text);
+	fl_span head = fl_utf8_head(text, FAILURE_LIMIT / 2);
+	fl_span tail = fl_span_from(text, fl_utf8_head(text, text.size - FAILURE_LIMIT / 2).size);
+	return fl_format("%.*s\n[...]\n%.*s", FL_SPAN_ARG(head), FL_SPAN_ARG(tail));
+}
+
 struct fl_test *fl_session_verdict(fl_session *session, const char *runner, const char *id,
-                                   enum fl_test_verdict verdict, char *failure)
+                                   enum fl_test_verdict verdict, fl_span failure)
 {
 	struct fl_test *test = fl_spectrum_test(session->found.spectrum, fl_span_of(id));
 
@@ -236,7 +258,7 @@ struct fl_test *fl_session_verdict(fl_session *session, const char *runner, cons
 	               (test->verdict == FL_TEST_FAILED && verdict == FL_TEST_PASSED);
 	test->verdict = verdict;
 	free(test->failure);
-	test->failure = failure;
+	test->failure = verdict == FL_TEST_FAILED ? without_middle(failure) : NULL;
 	return test;
 }
 
@@ -255,13 +277,31 @@ char *fl_session_rerun_line(const fl_session *session, const char *folder, const
 	return fl_buf_take(&line);
 }
 
+static char *numbered(const char *id, size_t number)
+{
+	return number == 1 ? fl_strdup(id) : fl_format("%s (%zu)", id, number);
+}
+
+static bool is_taken(const fl_session *session, const char *id, size_t number)
+{
+	FL_AUTO_FREE char *name = numbered(id, number);
+
+	return fl_names_find(&session->found.spectrum->test_ids, fl_span_of(name)) != FL_NONE;
+}
+
+/* By bisection, since a script may run one program thousands of times. */
 char *fl_session_unused_id(const fl_session *session, const char *id)
 {
-	char *unused = fl_strdup(id);
+	size_t taken = 0, unused = 1;
 
-	for (size_t n = 2; fl_names_find(&session->found.spectrum->test_ids, fl_span_of(unused)) != FL_NONE; n++) {
-		free(unused);
-		unused = fl_format("%s (%zu)", id, n);
+	for (; is_taken(session, id, unused); unused *= 2)
+		taken = unused;
+	while (unused - taken > 1) {
+		size_t middle = taken + (unused - taken) / 2;
+		if (is_taken(session, id, middle))
+			taken = middle;
+		else
+			unused = middle;
 	}
-	return unused;
+	return numbered(id, unused);
 }

@@ -3,6 +3,9 @@
 
 #include "faultline/collect.h"
 
+/* A larger source file is not read, so all of its lines that ran are kept. */
+#define SOURCE_LIMIT ((size_t)64 << 20)
+
 /* Lines of a file that are test code. */
 struct test_code {
 	uint32_t file, first, last;
@@ -74,9 +77,11 @@ FL_MUST_USE fl_error *fl_session_run(fl_session *session, struct fl_command comm
 FL_PRINTF(2, 3) void fl_session_note(fl_session *session, const char *format, ...);
 /* The number of the project's file that a recorded path means, or FL_NONE. */
 size_t fl_session_file(fl_session *session, const char *path);
-/* Records a test's verdict. It takes `failure`, which may be NULL. */
+/* As Automake has it: 0 is a pass, 77 a skip, and any other status a failure. */
+enum fl_test_verdict fl_verdict_of_status(int status);
+/* Records a test's verdict. If it failed, it keeps `failure`, without the middle of a long one. */
 struct fl_test *fl_session_verdict(fl_session *session, const char *runner, const char *id,
-                                   enum fl_test_verdict verdict, char *failure);
+                                   enum fl_test_verdict verdict, fl_span failure);
 /* A shell line for the project's root that runs `argv` in `folder`, which lies in the session's root. */
 char *fl_session_rerun_line(const fl_session *session, const char *folder, const char *const *argv);
 /* `id`, numbered if a test already has it. */

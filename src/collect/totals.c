@@ -60,21 +60,12 @@ static void read_summaries(struct totals *totals, const struct summary *summary,
 	}
 }
 
-static void add_without_colours(fl_buf *out, fl_span text)
-{
-	for (fl_span before, after; fl_span_cut(text, "\033[", &before, &after);) {
-		fl_buf_add(out, before);
-		text = fl_span_from(after, fl_span_find(after, "m") + 1);
-	}
-	fl_buf_add(out, text);
-}
-
 void fl_totals_compare(fl_spectrum *spectrum, const fl_outcome *outcome)
 {
 	FL_SCOPED(fl_buf) plain = {0};
 	struct totals printed = {0};
 
-	add_without_colours(&plain, fl_buf_span(&outcome->output));
+	fl_buf_add_uncoloured(&plain, fl_buf_span(&outcome->output));
 	for (size_t i = 0; i < FL_COUNT(summaries); i++)
 		read_summaries(&printed, &summaries[i], fl_buf_span(&plain));
 	bool differ = printed.passed != (int64_t)spectrum->passed || printed.failed != (int64_t)spectrum->failed;

@@ -33,8 +33,8 @@ static void add_named_scripts(fl_session *session, fl_strings *seen, size_t offs
 		for (const char *const *name = FL_ARGV("GNUmakefile", "makefile", "Makefile"); *name; name++)
 			add_script(session, seen, folder, *name);
 	}
-	while (
-		fl_pattern_match(FL_PATTERN("[\\w./-]+\\.(?:sh|bash|mk)\\b|(?<=\\bsh |\\bbash )[\\w./-]+"), text, match, 1)) {
+	const fl_pattern *script = FL_PATTERN("(?<![\\w./-])[\\w./-]+\\.(?:sh|bash|mk)\\b|(?<=\\bsh |\\bbash )[\\w./-]+");
+	while (fl_pattern_match(script, text, match, 1)) {
 		FL_AUTO_FREE char *name = fl_span_dup(match[0]);
 		add_script(session, seen, session->folder, name);
 		text = fl_span_from(text, (size_t)(match[0].data + match[0].size - text.data));

@@ -1,4 +1,7 @@
-/* All that collecting reads: the probes' records and facts, ctest's logs, a runner's output, and Rust source. */
+/*
+ * All that collecting reads: the probes' records and facts, ctest's logs, a runner's output, scripts, programs,
+ * and Rust source.
+ */
 #include "../../src/collect/native.h"
 #include "scratch.h"
 
@@ -17,9 +20,17 @@ static void write_inputs(const uint8_t *data, size_t size)
 	}
 }
 
+static void read_as_program(const char *path)
+{
+	FL_AUTO(native_module) *module = NULL;
+
+	fl_error_free(fl_native_module_read(&module, path, FL_ARGV("/")));
+	if (module)
+		fl_native_main_source(module);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct fl_collect_options options;
 	fl_span text = {(const char *)data, size};
 	FL_AUTO(fl_project) *project = NULL;
 	FL_SCOPED(fl_outcome) outcome = {0};
@@ -29,10 +40,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_inputs(data, size);
 	if (fl_project_open(&project, fuzz_scratch.path))
 		abort();
+	const struct fl_collect_options options = {.folder = fuzz_scratch.path};
 	FL_SCOPED(fl_session) session = fl_session_start(NULL, project, &options, fuzz_scratch.path);
 	FL_SCOPED(native_reader) reader = {.session = &session};
 	fl_buf_add(&outcome.output, text);
 	session.outcome = &outcome;
+	FL_AUTO_FREE char *path = fl_path_join(fuzz_scratch.path, "a.py");
+	read_as_program(path);
+	fl_strings_add(&session.argv, path);
+	fl_session_read_command(&session);
 	fl_error_free(fl_ledger_read(&session));
 	/* With no runs, nothing is started again. */
 	fl_error_free(fl_ctest_gather(&reader, &runs, &found));

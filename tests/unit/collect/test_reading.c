@@ -82,6 +82,7 @@ static void each_runners_totals_are_checked(FL_UNUSED void **state)
 		"\033[31m===== \033[1m1 failed\033[0m, 5 passed, 3 xfailed, 1 error in 0.12s =====\n",
 		"Test Suites: 1 failed, 1 total\nTests:       2 failed, 1 skipped, 5 passed, 8 total\n",
 		" Test Files  1 failed (1)\n      Tests  2 failed | 5 passed (7)\n",
+		"\033[2K  5 passing (9ms)\n  2 failing\n",
 		"  5 passing (9ms)\n  2 failing\n",
 		"# tests 7\n# pass 5\n# fail 1\n# cancelled 1\n",
 		"test result: FAILED. 1 passed; 2 failed; 0 ignored\ntest result: ok. 4 passed; 0 failed; 0 ignored\n",
@@ -130,6 +131,30 @@ static void a_folder_is_replaced_only_where_a_path_starts(FL_UNUSED void **state
 	                    "/copy/src/a.c /usr/src/gtest lib/src -I/copy X:PATH=/copy file:///copy/a \033[1m/copy/a");
 }
 
+static void rust_characters_hide_no_bracket(FL_UNUSED void **state)
+{
+	static const char source[] = "#[test]\nfn a() { ['\\x7b','{','\xc3\xa9','(','\\u{e9}','[']; }\nfn b() {}\n";
+	struct findings found = {0};
+
+	fl_rust_mark_test_code(&found, 0, fl_span_of(source));
+	assert_int_equal(found.test_code.count, 1);
+	assert_int_equal(found.test_code.items[0].last, 2);
+	fl_findings_free(&found);
+}
+
+static void runs_of_one_program_are_numbered_in_turn(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {0};
+
+	assert_ok(read_records(&b, "", FL_SPAN("")));
+	for (size_t number = 1; number <= 100; number++) {
+		FL_AUTO_FREE char *id = fl_session_unused_id(&b.session, "t");
+		FL_AUTO_FREE char *expected = number == 1 ? fl_strdup("t") : fl_format("t (%zu)", number);
+		assert_string_equal(id, expected);
+		fl_session_verdict(&b.session, NULL, id, FL_TEST_PASSED, FL_SPAN(""));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +163,8 @@ int main(void)
 		cmocka_unit_test(damage_before_the_end_is_an_error),
 		cmocka_unit_test(each_runners_totals_are_checked),
 		cmocka_unit_test(rust_test_code_ends_with_its_item),
+		cmocka_unit_test(rust_characters_hide_no_bracket),
+		cmocka_unit_test(runs_of_one_program_are_numbered_in_turn),
 		cmocka_unit_test(only_whole_folders_are_replaced),
 		cmocka_unit_test(a_folder_is_replaced_only_where_a_path_starts),
 	};
