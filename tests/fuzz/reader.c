@@ -1,5 +1,14 @@
-/* Decompression, decoding and lines; and what base does with any text: INI, words, paths, escaping and masking. */
+/* Decompression, decoding and lines; and what base does with any text: INI, zones, words, paths, escapes, masks. */
 #include "scratch.h"
+
+static void use_zone(const char *name)
+{
+	FL_AUTO(fl_zone) *zone = NULL;
+	FL_AUTO(fl_error) *error = fl_zone_open(&zone, name);
+	int32_t offsets[2];
+	if (!error)
+		fl_zone_local_offsets(zone, 1750000000, offsets);
+}
 
 static void use_line(fl_span line)
 {
@@ -9,6 +18,7 @@ static void use_line(fl_span line)
 	FL_SCOPED(fl_buf) quoted = {0};
 	fl_shell_split(text, &words);
 	free(fl_path_clean(text));
+	free(fl_replace_folder(text, "/src", "/copy"));
 	fl_buf_add_masked(&safe, line);
 	fl_buf_resize(&safe, 0);
 	fl_buf_add_safe(&safe, line, 0);
@@ -28,5 +38,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		use_line(fl_span_head(line, 10000));
 	FL_SCOPED(fl_ini) ini = {0};
 	fl_error_free(fl_ini_read(&ini, path));
+	use_zone(path);
 	return 0;
 }
