@@ -40,6 +40,9 @@ static fl_error *sort_file(sorted_files *files, fl_task *task, const char *path,
 	} else if (artefact != FL_ARTEFACT_NONE) {
 		fl_strings_extend(&files->imports,
 		                  FL_ARGV(artefact == FL_ARTEFACT_COVERAGE ? "--coverage" : "--results", path));
+	} else if (fl_pattern_match(FL_PATTERN("\\A(?:\\s|[;#].*)*+\\[pipeline\\]"), start, NULL, 0)) {
+		return fl_error_new(FL_EINPUT, "%s is a pipeline, which opening does not run; try: faultline checkpoints -i %s",
+		                    name, name);
 	} else if (fl_looks_binary(start)) {
 		return fl_error_new(FL_EINPUT, "%s is binary data; give a trace, a log or coverage", name);
 	}

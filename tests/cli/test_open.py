@@ -95,3 +95,9 @@ def test_an_interrupt_ends_the_child_and_leaves_no_temporary_file(faultline, tmp
 
 def test_help_is_the_verbs_after_a_common_option(faultline):
     assert "--hunks" in faultline.run("--root", ".", "bisect", "--help").stdout
+
+
+def test_a_pipeline_is_not_taken_for_a_log(faultline):
+    faultline.write({"etl.ini": "; nightly\n[pipeline]\nstages = a\nrun = touch ran\n"})
+    assert "try: faultline checkpoints -i etl.ini" in faultline.error("etl.ini")
+    assert not (faultline.folder / "ran").exists()
