@@ -27,7 +27,8 @@ typedef struct fl_verification {
 	FL_VEC(struct fl_changed_place {
 		char *file;
 		uint32_t line;
-	}) places;                                  /* each hunk's first line, in the user's files */
+		uint32_t last_line;
+	}) places;                                  /* each hunk, in the user's files */
 	enum fl_step_result results[FL_STEP_COUNT]; /* of the failure, not of other tests */
 	enum fl_verify_status status;
 	char *reason;

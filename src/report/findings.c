@@ -56,7 +56,8 @@ static void add(findings *found, struct finding finding)
 static bool was_changed(const fl_verification *proof, const struct fl_note *cause)
 {
 	for (size_t i = 0; proof && i < proof->places.count; i++) {
-		if (proof->places.items[i].line == cause->line && fl_str_equal(proof->places.items[i].file, cause->file))
+		const struct fl_changed_place *hunk = &proof->places.items[i];
+		if (hunk->line <= cause->line && cause->line <= hunk->last_line && fl_str_equal(hunk->file, cause->file))
 			return true;
 	}
 	return false;

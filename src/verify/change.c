@@ -153,9 +153,10 @@ static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk 
 	struct place_search *search = user;
 	/* The side of a hunk that has no lines is numbered by the line before it. */
 	int line = search->present ? hunk->new_start + !hunk->new_lines : hunk->old_start + !hunk->old_lines;
-	line = FL_MIN(line, search->last_line);
+	line = FL_MAX(FL_MIN(line, search->last_line), 1);
+	int last = line + FL_MAX(search->present ? hunk->new_lines : hunk->old_lines, 1) - 1;
 	if (search->result->places.count < PLACE_LIMIT)
-		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)FL_MAX(line, 1)});
+		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)line, (uint32_t)last});
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from program import PYTEST
+from program import PYTEST, require_tool
 
 BUGGY = "def double(n):\n    return n + 2\n" + "\n" * 9 + "def half(n):\n    return n / 2\n"
 FIXED = BUGGY.replace("n + 2", "n * 2")
@@ -51,7 +51,7 @@ def test_a_patch_is_proven_with_uncommitted_tests_and_the_tree_is_untouched(repo
     steps, answer = outcome(repo, "--patch", "fix.diff")
     assert steps == PROVEN
     assert answer["fixed"] == ["test_calc.py::test_double"]
-    assert answer["places"] == [{"file": "calc.py", "line": 2}]
+    assert answer["places"] == [{"file": "calc.py", "line": 2, "last_line": 2}]
     assert (repo.folder / "calc.py").read_text() == BUGGY
     assert repo.git("status", "--porcelain", "--ignored=no") == before
 
@@ -131,3 +131,29 @@ def test_bad_input(repo):
     assert "not a unified diff" in repo.error("verify", "--patch", "prose", "--", "true")
     assert "other.diff does not apply" in repo.error("verify", "--patch", "other.diff", "--", "true")
     assert "command is missing" in repo.error("verify", "--patch", "prose")
+
+
+@pytest.mark.parametrize(("line", "status"), [(3, "causally supported"), (4, "candidate")])
+def test_a_cause_is_proven_on_any_line_of_the_hunk(repo, line, status):
+    repo.write({"calc.py": BUGGY.replace("return n + 2", "twice = n * 2\n    return twice")})
+    assert outcome(repo)[1]["places"] == [{"file": "calc.py", "line": 2, "last_line": 3}]
+    repo.run("note", "--cause", "--at", f"calc.py:{line}", "it added")
+    assert repo.json("report")["findings"][0]["status"] == status
+
+
+def test_a_cmake_folder_builds_the_copy_and_keeps_its_other_paths(faultline):
+    require_tool("cmake")
+    other = f"/usr{faultline.folder}"
+    lists = f"""cmake_minimum_required(VERSION 3.10)
+project(calc C)
+if(NOT OTHER STREQUAL "{other}")
+  message(FATAL_ERROR "OTHER is ${{OTHER}}")
+endif()
+add_executable(calc calc.c)
+"""
+    faultline.git("init", "-q")
+    commit(faultline, {"CMakeLists.txt": lists, "calc.c": "int main(void) { return 1; }\n", ".gitignore": "build\n"})
+    subprocess.run(["cmake", "-B", "build", f"-DOTHER={other}"], cwd=faultline.folder, check=True, capture_output=True)
+    faultline.write({"calc.c": "int main(void) { return 0; }\n"})
+    assert outcome(faultline, command=["sh", "-c", "cmake --build build && build/calc"])[0] == PROVEN
+    assert not (faultline.folder / "build/calc").exists()

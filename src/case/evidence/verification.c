@@ -18,7 +18,7 @@ static json_t *to_json(const void *data)
 		                    fl_json_text(fl_step_result_name(verification->results[step])));
 	FL_EACH (place, verification->places)
 		json_array_append_new(places,
-		                      json_pack("{so sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line));
+		                      json_pack("{so sI sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line, "last_line", (json_int_t)place->last_line));
 	json_object_update_new(
 		answer, json_pack("{ss so so so so so so so}", "status", fl_verify_status_name(verification->status), "reason",
 	                      fl_json_text(verification->reason), "change", fl_json_text(verification->change), "places",
@@ -53,11 +53,11 @@ static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project 
 	load_outcome(verification, saved);
 	const json_t *places = json_object_get(saved, "places");
 	for (size_t i = 0; i < json_array_size(places); i++) {
-		const char *file = fl_json_get_text(json_array_get(places, i), "file");
+		const json_t *place = json_array_get(places, i);
+		const char *file = fl_json_get_text(place, "file");
+		uint32_t line = (uint32_t)fl_json_get_int(place, "line"), last = (uint32_t)fl_json_get_int(place, "last_line");
 		if (file)
-			FL_PUSH(verification->places,
-			        (struct fl_changed_place){fl_strdup(file),
-			                                  (uint32_t)fl_json_get_int(json_array_get(places, i), "line")});
+			FL_PUSH(verification->places, (struct fl_changed_place){fl_strdup(file), line, FL_MAX(line, last)});
 	}
 	fl_json_get_texts(saved, "command", &verification->command);
 	fl_json_get_texts(saved, "fixed", &verification->fixed);
