@@ -80,8 +80,10 @@ void fl_case_watch(fl_case *c, void (*changed)(void *user), void *user);
 fl_evidence *fl_case_get(fl_case *c, enum fl_kind kind);
 /* Takes `data` as the newest of its kind, and saves it before returning if the case is kept. NULL clears the kind. */
 void fl_case_put(fl_case *c, fl_task *task, enum fl_kind kind, void *data);
-/* The same without saving, for work in progress. */
+/* The same, but only to be shown: work in progress, or the passing run after a fix. */
 void fl_case_preview(fl_case *c, enum fl_kind kind, void *data);
+/* The case as it is saved and reported, in memory only: a preview counts only where nothing of its kind was put. */
+FL_NONNULL_RESULT fl_case *fl_case_record(fl_case *c);
 /*
  * Adds `entry` (which it takes) to a kind whose stored form is an array. Entries that another instance has added
  * meanwhile are kept. Unlike a put, it is an error if a kept case cannot be saved.

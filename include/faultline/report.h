@@ -22,4 +22,4 @@ typedef struct fl_checklist {
 		bool done;
 	} checks[FL_CHECK_COUNT];
 } fl_checklist;
-fl_checklist fl_checklist_of(fl_case *c);
+fl_checklist fl_checklist_of(fl_case *shown);

@@ -14,8 +14,10 @@ void fl_case_free(fl_case *c)
 {
 	if (!c)
 		return;
-	for (size_t kind = 0; kind < FL_KIND_COUNT; kind++)
+	for (size_t kind = 0; kind < FL_KIND_COUNT; kind++) {
 		fl_evidence_free(c->evidence[kind]);
+		fl_evidence_free(c->recorded[kind]);
+	}
 	FL_EACH (command, c->commands)
 		fl_strings_free(&command->words);
 	free(c->commands.items);
@@ -44,6 +46,22 @@ fl_evidence *fl_case_get(fl_case *c, enum fl_kind kind)
 	return evidence;
 }
 
+fl_evidence *case_get_recorded(fl_case *c, enum fl_kind kind)
+{
+	pthread_mutex_lock(&c->lock);
+	fl_evidence *evidence = fl_evidence_ref(c->recorded[kind] ? c->recorded[kind] : c->evidence[kind]);
+	pthread_mutex_unlock(&c->lock);
+	return evidence;
+}
+
+fl_case *fl_case_record(fl_case *c)
+{
+	fl_case *record = fl_case_new(c->project);
+	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
+		record->evidence[kind] = case_get_recorded(c, kind);
+	return record;
+}
+
 bool fl_case_is_empty(fl_case *c)
 {
 	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++) {
@@ -54,7 +72,7 @@ bool fl_case_is_empty(fl_case *c)
 	return true;
 }
 
-void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence)
+static void show(fl_case *c, enum fl_kind kind, fl_evidence *evidence)
 {
 	pthread_mutex_lock(&c->lock);
 	fl_evidence *old = c->evidence[kind];
@@ -67,9 +85,18 @@ void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence)
 	fl_evidence_free(old);
 }
 
+void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence)
+{
+	pthread_mutex_lock(&c->lock);
+	FL_AUTO(fl_evidence) *old = c->recorded[kind];
+	c->recorded[kind] = fl_evidence_ref(evidence);
+	pthread_mutex_unlock(&c->lock);
+	show(c, kind, evidence);
+}
+
 void fl_case_preview(fl_case *c, enum fl_kind kind, void *data)
 {
-	case_install(c, kind, data ? evidence_new(kind, data, NULL) : NULL);
+	show(c, kind, data ? evidence_new(kind, data, NULL) : NULL);
 }
 
 static void note_unsaved(fl_task *task, fl_error *error)
@@ -89,7 +116,7 @@ void fl_case_put(fl_case *c, fl_task *task, enum fl_kind kind, void *data)
 void fl_case_keep(fl_case *c, fl_task *task)
 {
 	if (!atomic_exchange(&c->kept, true))
-		note_unsaved(task, case_save(c, task, FL_KIND_COUNT));
+		note_unsaved(task, case_start_saving(c));
 }
 
 void fl_case_stop_keeping(fl_case *c)

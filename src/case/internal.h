@@ -28,6 +28,7 @@ struct fl_case {
 
 	pthread_mutex_t lock; /* held only briefly, since the thread that draws takes it */
 	fl_evidence *evidence[FL_KIND_COUNT];
+	fl_evidence *recorded[FL_KIND_COUNT]; /* the same, but for previews */
 	uint64_t serial;
 	FL_VEC(struct remembered_command) commands; /* one a verb, the newest last */
 
@@ -43,8 +44,12 @@ json_t *evidence_digest_sources(const fl_project *project, enum fl_kind kind, co
 
 /* Takes `evidence`, which may be NULL, as the newest of its kind, and tells the watcher. */
 void case_install(fl_case *c, enum fl_kind kind, fl_evidence *evidence);
+/* A reference to what fl_case_record would hold. */
+fl_evidence *case_get_recorded(fl_case *c, enum fl_kind kind);
 void case_add_command(fl_case *c, const char *const *words, bool restored);
-/* These write only if the case is kept. FL_KIND_COUNT makes sure that the file exists, and no more. */
+/* Gives a case that holds something a file, if it has none. */
+FL_MUST_USE fl_error *case_start_saving(fl_case *c);
+/* These write only if the case is kept. */
 FL_MUST_USE fl_error *case_save(fl_case *c, fl_task *task, enum fl_kind kind);
 FL_MUST_USE fl_error *case_save_commands(fl_case *c);
 

@@ -30,60 +30,85 @@ static fl_error *write_commands(fl_case *c, store *file)
 
 static fl_error *write_headline(fl_case *c, store *file)
 {
+	FL_AUTO(fl_case) *record = fl_case_record(c);
 	FL_SCOPED(fl_buf) headline = {0};
-	fl_case_headline(c, &headline);
+	fl_case_headline(record, &headline);
 	return store_write(file, "headline", fl_json_span(fl_buf_span(&headline)));
 }
 
-static fl_error *write_evidence(fl_case *c, store *file, enum fl_kind kind, bool to_share)
+/* A kind's stored form. */
+typedef json_t *form_of(const fl_evidence *evidence);
+
+static json_t *saved_form(const fl_evidence *evidence)
 {
-	FL_AUTO(fl_evidence) *evidence = fl_case_get(c, kind);
+	return fl_evidence_type_of(evidence->kind)->save(evidence->data);
+}
+
+static json_t *shared_form(const fl_evidence *evidence)
+{
+	const struct fl_evidence_type *type = fl_evidence_type_of(evidence->kind);
+	return (type->share ? type->share : type->save)(evidence->data);
+}
+
+static fl_error *write_evidence(fl_case *c, store *file, enum fl_kind kind, form_of *form)
+{
+	FL_AUTO(fl_evidence) *evidence = case_get_recorded(c, kind);
 	if (!evidence)
 		return store_write(file, name_of(kind), NULL);
-	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
-	json_t *data = (to_share && type->share ? type->share : type->save)(evidence->data);
-	json_t *document = json_pack("{so sO?}", "data", data, "sources", evidence->sources);
+	json_t *document = json_pack("{so sO?}", "data", form(evidence), "sources", evidence->sources);
 	if (!document)
 		return fl_error_new(FL_ESYSTEM, "cannot encode the %s", name_of(kind));
 	return store_write(file, name_of(kind), document);
 }
 
-static fl_error *write_all(fl_case *c, store *file, bool to_share)
+static fl_error *write_all(fl_case *c, store *file, form_of *form)
 {
 	for (enum fl_kind kind = 0; kind < FL_KIND_COUNT; kind++)
-		FL_TRY(write_evidence(c, file, kind, to_share));
+		FL_TRY(write_evidence(c, file, kind, form));
 	FL_TRY(write_commands(c, file));
 	return write_headline(c, file);
 }
 
-/* Makes the file at `path` a copy of `original`, or without one, of what the case holds. */
-static fl_error *fill(fl_case *c, store *original, const char *path, bool to_share, store **out)
+/* These two fill the empty file at `path`, and leave it open. */
+static fl_error *fill_from_memory(store **out, fl_case *c, const char *path, form_of *form)
 {
-	if (original)
-		FL_TRY(store_copy(original, path));
-	FL_AUTO(store) *file = NULL;
-	FL_TRY(store_open(&file, path, false));
-	if (!original) {
-		FL_TRY(store_begin(file));
-		FL_TRY(store_end(file, write_all(c, file, to_share)));
-	}
-	*out = FL_TAKE(file);
-	return NULL;
+	FL_TRY(store_open(out, path, false));
+	FL_TRY(store_begin(*out));
+	return store_end(*out, write_all(c, *out, form));
 }
 
+static fl_error *fill_from_file(store **out, store *original, const char *path)
+{
+	FL_TRY(store_copy(original, path));
+	return store_open(out, path, false);
+}
+
+/* The case goes on in a copy of `original`, or without one, in a file of what it holds. */
 static fl_error *move_to_new_file(fl_case *c, store *original)
 {
 	FL_AUTO_FREE char *path = NULL;
 	FL_TRY(cases_claim(c->project, &path));
-	store *file = NULL;
-	fl_error *error = fill(c, original, path, false, &file);
+	FL_AUTO(store) *file = NULL;
+	fl_error *error = original ? fill_from_file(&file, original, path) : fill_from_memory(&file, c, path, saved_form);
 	if (error) {
 		fl_tree_remove(path);
 		return error;
 	}
-	attach(c, file);
+	attach(c, FL_TAKE(file));
 	cases_set_last(c->project, path);
 	return NULL;
+}
+
+static bool has_file(fl_case *c)
+{
+	if (c->store && !fl_path_exists(store_path(c->store))) /* removed while open */
+		attach(c, NULL);
+	return c->store != NULL;
+}
+
+static fl_error *make_file(fl_case *c)
+{
+	return fl_case_is_empty(c) ? NULL : move_to_new_file(c, NULL);
 }
 
 static fl_error *write_unless_overtaken(fl_case *c, enum fl_kind kind, bool *overtaken, int64_t *revision)
@@ -91,19 +116,15 @@ static fl_error *write_unless_overtaken(fl_case *c, enum fl_kind kind, bool *ove
 	*overtaken = store_revision(c->store, name_of(kind)) != c->revisions[kind];
 	if (*overtaken)
 		return NULL;
-	FL_TRY(write_evidence(c, c->store, kind, false));
+	FL_TRY(write_evidence(c, c->store, kind, saved_form));
 	*revision = store_revision(c->store, name_of(kind));
 	return write_headline(c, c->store);
 }
 
 static fl_error *save(fl_case *c, fl_task *task, enum fl_kind kind)
 {
-	if (c->store && !fl_path_exists(store_path(c->store))) /* removed while open */
-		attach(c, NULL);
-	if (!c->store)
-		return fl_case_is_empty(c) ? NULL : move_to_new_file(c, NULL);
-	if (kind == FL_KIND_COUNT)
-		return NULL;
+	if (!has_file(c))
+		return make_file(c);
 	bool overtaken = false;
 	int64_t revision = 0;
 	if (kind == FL_BISECTION) /* verdicts may be hours of work */
@@ -126,6 +147,14 @@ fl_error *case_save(fl_case *c, fl_task *task, enum fl_kind kind)
 		return NULL;
 	pthread_mutex_lock(&c->saving);
 	fl_error *error = save(c, task, kind);
+	pthread_mutex_unlock(&c->saving);
+	return error;
+}
+
+fl_error *case_start_saving(fl_case *c)
+{
+	pthread_mutex_lock(&c->saving);
+	fl_error *error = has_file(c) ? NULL : make_file(c);
 	pthread_mutex_unlock(&c->saving);
 	return error;
 }
@@ -153,7 +182,7 @@ static fl_error *append(fl_case *c, fl_task *task, enum fl_kind kind, json_t *en
 	const struct fl_evidence_type *type = fl_evidence_type_of(kind);
 	json_auto_t *entries = NULL;
 	if (c->kept) {
-		if (!c->store)
+		if (!has_file(c))
 			FL_TRY(move_to_new_file(c, NULL));
 		store_wait_for_disk(c->store, true);
 		FL_TRY(store_begin(c->store));
@@ -286,9 +315,8 @@ fl_error *fl_case_export(fl_case *c, FL_UNUSED fl_task *task, const char *path)
 	FL_TRY(fl_scratch_make(&scratch));
 	FL_AUTO_FREE char *draft = fl_path_join(scratch.path, "case");
 	FL_TRY(fl_file_write(draft, FL_SPAN("")));
-	store *file = NULL;
-	FL_TRY(fill(c, NULL, draft, true, &file));
-	store_free(file);
+	FL_AUTO(store) *file = NULL;
+	FL_TRY(fill_from_memory(&file, c, draft, shared_form));
 	FL_SCOPED(fl_buf) bytes = {0};
 	FL_TRY(fl_file_read(draft, SIZE_MAX, &bytes));
 	return fl_file_write(path, fl_buf_span(&bytes));

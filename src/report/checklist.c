@@ -54,8 +54,9 @@ static bool techniques_agree(fl_case *c)
 	return false;
 }
 
-fl_checklist fl_checklist_of(fl_case *c)
+fl_checklist fl_checklist_of(fl_case *shown)
 {
+	FL_AUTO(fl_case) *c = fl_case_record(shown);
 	FL_AUTO(fl_evidence) *verified = fl_case_get(c, FL_VERIFICATION);
 	FL_AUTO(fl_evidence) *notebook = fl_case_get(c, FL_NOTEBOOK);
 	const fl_verification *verification = fl_evidence_data(verified);

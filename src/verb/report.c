@@ -23,7 +23,8 @@ static fl_error *run(fl_call *call)
 		return fl_error_new(FL_EUSAGE, "in the workbench, name a file: report --output FILE");
 	FL_TRY(fl_call_need_case(call, fl_call_value(call, "case")));
 	FL_SCOPED(fl_buf) report = {0};
-	write_report(call->c, format ? format : call->json ? "json" : "markdown", &report);
+	FL_AUTO(fl_case) *record = fl_case_record(call->c);
+	write_report(record, format ? format : call->json ? "json" : "markdown", &report);
 	call->answered = true;
 	if (!path) {
 		fputs(fl_buf_str(&report), call->out);

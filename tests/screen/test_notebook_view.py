@@ -35,7 +35,12 @@ def test_running_again_after_the_fix_leaves_the_failure_in_the_report(faultline,
     terminal.start("--", *PYTEST).shows("2 failed", "shop/region.py:").idle()
     source = (faultline.folder / "shop/region.py").read_text()
     faultline.write({"shop/region.py": source.replace("strip()\n", "strip().upper()\n")})
-    terminal.press("R").shows("0 failed", "keeps the failure").idle().quit()
+    terminal.press("R").shows("0 failed", "keeps the failure").idle()
+    terminal.press("3", "o").shows("✓ The failure is reproduced", "✓ The trace is read to its root")
+    terminal.press(":").type("report -o live.md").press("Enter").shows("the report is in").idle()
+    terminal.press(":").type("case --export live.case").press("Enter").shows("exported").idle().quit()
+    assert "2 failed" in (faultline.folder / "live.md").read_text()
+    assert faultline.json("report", "--case", "live.case")["evidence"]["test_run"]["failed"] == 2
     evidence = faultline.json("report")["evidence"]
     assert (evidence["ranking"]["failed"], evidence["ranking"]["suspects"][0]["file"]) == (2, "shop/region.py")
     assert "KeyError" in faultline.run("report").stdout.split("## Cause chains")[1]
