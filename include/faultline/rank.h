@@ -13,6 +13,7 @@ typedef struct fl_test_run {
 	fl_spectrum *spectrum; /* sealed */
 	fl_strings command;    /* empty if the coverage was imported */
 	char *folder;          /* where the command ran, relative to the project if it lies in it; NULL if imported */
+	char *seal;            /* the verb's proof that the command was given here */
 	int status;            /* the command's exit status */
 	double cpu_seconds;    /* what the command took */
 	int64_t stamp;         /* when it ended, in microseconds since 1970 */

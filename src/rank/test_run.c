@@ -12,6 +12,7 @@ void fl_test_run_free(fl_test_run *run)
 		fl_spectrum_free(run->spectrum);
 	fl_strings_free(&run->command);
 	free(run->folder);
+	free(run->seal);
 	free(run);
 }
 

@@ -1,9 +1,8 @@
 /* faultline bisect: starting a bisection, and going on with the one in the case. */
 #include "faultline/history.h"
 
-#include <sys/stat.h>
-
 #include "probing.h"
+#include "saved_command.h"
 
 #define DEFAULT_CONFIDENCE 0.99
 #define SAVE_SECONDS 0.5
@@ -42,18 +41,11 @@ static fl_error *check_usage(const fl_call *call, const char *continuing)
 	return NULL;
 }
 
-/* A saved case may have come with the checkout, from a stranger, who cannot know this folder's place on the disk. */
 static const char *seal_of(const fl_call *call, fl_bisection *record)
 {
-	struct stat root = {0};
-	if (stat(fl_project_root(call->project), &root) != 0)
-		return NULL;
-	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&record->settings.command));
-	FL_AUTO_FREE char *text =
-		fl_format("%ju %s\n%s\n%s\n%s", (uintmax_t)root.st_ino, fl_project_root(call->project), command,
-	              record->settings.folder, record->settings.launcher ? record->settings.launcher : "");
-	fl_digest digest = fl_digest_of(fl_span_of(text));
-	return fl_arena_strdup(&record->arena, digest.hex);
+	const struct fl_bisect_settings *settings = &record->settings;
+	return fl_arena_strdup(
+		&record->arena, fl_command_seal(call->project, &settings->command, settings->folder, settings->launcher).hex);
 }
 
 static void take_text(const fl_call *call, const char *option, fl_bisection *record, const char **out)
@@ -153,10 +145,9 @@ static fl_error *earlier_record(fl_call *call, fl_bisection **out)
 	if (!fl_call_has(call, "resume") || call->command.count || !settings->command.count)
 		return NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&settings->command));
-	return fl_error_new(FL_EUSAGE,
-	                    "this bisection was started elsewhere; if you trust its command, give it yourself: "
-	                    "faultline bisect --resume -- %s",
-	                    command);
+	FL_TRY(fl_call_allow_saved(call, command));
+	fl_strings_extend(&call->command, fl_strings_argv(&settings->command)); /* as though it had been typed here */
+	return NULL;
 }
 
 struct watcher {
@@ -281,6 +272,7 @@ static const struct fl_option options[] = {
 	{.name = "mark", .value = "good|bad|skip", .help = "judge the commit on offer, or REV"},
 	{.name = "undo", .help = "take back the last verdict"},
 	{.name = "resume", .help = "go on with the command, or with a new one"},
+	FL_SAVED_COMMAND_OPTION,
 	{.name = "checkout", .value = "REV", .help = "put a commit in the kept checkout, to look at"},
 	{.name = "reset", .help = "forget the bisection, and remove its checkout"},
 	{0},

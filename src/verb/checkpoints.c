@@ -41,7 +41,7 @@ static const struct fl_option options[] = {
 	{.name = "rows", .help = "show a stage's row difference"},
 	{.name = "source", .help = "show a stage's source; a Python stage runs again for its lines"},
 	{.name = "stage", .value = "NAME", .help = "the stage for --step, --mark, --rows and --source"},
-	{.name = "saved-command", .help = "go on with a case that was saved elsewhere, and run its commands"},
+	FL_SAVED_COMMAND_OPTION,
 	{.name = "report", .value = "FILE", .help = "also write the JSON there", .flags = FL_OPTION_PATH},
 	{0},
 };

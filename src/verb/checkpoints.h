@@ -2,7 +2,7 @@
 #pragma once
 
 #include "faultline/checkpoint.h"
-#include "faultline/verb.h"
+#include "saved_command.h"
 
 /* Whether the call says anything of a pipeline, and so starts a search and does not go on with the case's. */
 bool fl_checkpoints_names_pipeline(const fl_call *call);

@@ -139,13 +139,9 @@ fl_error *fl_checkpoints_resume(fl_stages **out, fl_call *call, bool may_run)
 	if (!last)
 		return fl_error_new(FL_EUSAGE, "the case has no checkpoints to go on with; name the pipeline too, as in "
 		                               "`faultline checkpoints " DEFAULT_FILE " --step`");
-	if (may_run && !fl_call_has(call, "saved-command") && fl_stages_are_foreign(last, call->project)) {
-		FL_AUTO_FREE char *commands = fl_stages_commands(last);
-		return fl_error_new(
-			FL_EUSAGE,
-			"this would run commands from a case that was saved elsewhere; if they are yours, add --saved-command: %s",
-			commands);
-	}
+	FL_AUTO_FREE char *commands = fl_stages_commands(last);
+	if (may_run && fl_stages_are_foreign(last, call->project))
+		FL_TRY(fl_call_allow_saved(call, commands));
 	if (may_run && (last->recorded || fl_call_has(call, "again")))
 		return start_again_as_shown(out, call, evidence);
 	*out = fl_stages_copy(last);

@@ -1,7 +1,14 @@
 /* What `diagnose` and `slice` share: their command, their memory bound, and ranking again. */
 #include "explain.h"
 
-#include "faultline/rank.h"
+#include "saved_command.h"
+
+static bool ran_in_this_folder(const fl_project *project, const fl_test_run *run)
+{
+	FL_AUTO_FREE char *here = fl_path_absolute(".");
+	FL_AUTO_FREE char *there = fl_path_join(fl_project_root(project), run->folder);
+	return fl_str_equal(here, there);
+}
 
 fl_error *fl_explain_command(fl_call *call, fl_strings *command)
 {
@@ -11,7 +18,7 @@ fl_error *fl_explain_command(fl_call *call, fl_strings *command)
 		return NULL;
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_TEST_RUN);
 	const fl_test_run *run = fl_evidence_data(evidence);
-	if (run && run->command.count && !fl_evidence_restored(evidence)) {
+	if (fl_test_run_is_ours(call->project, run) && ran_in_this_folder(call->project, run)) {
 		fl_strings_extend(command, fl_strings_argv(&run->command));
 		return NULL;
 	}

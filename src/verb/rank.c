@@ -1,6 +1,8 @@
 /* `faultline rank`: from a test run, or whatever else the case holds, to a list of suspects. */
 #include "rank.h"
 
+#include "saved_command.h"
+
 #define BLAMED_ROWS 100
 #define EXPERIMENT_LINE_LIMIT 10000
 
@@ -250,7 +252,7 @@ static const struct fl_option options[] = {
 	{"deep", NULL, "try small changes to the top lines, in a copy (Python)", 0, 0},
 	{"lines", "N", "how many lines --deep may try (30)", 0, 0},
 	{"budget", "TIME", "the processor time that --deep may spend", 0, 0},
-	{"saved-command", NULL, "let --deep or --rerun run the test command of a saved case", 0, 0},
+	FL_SAVED_COMMAND_OPTION,
 	{"coverage", "PATH", "import per-test coverage from a file or folder; repeats", 0, FL_OPTION_PATH},
 	{"results", "PATH", "import test results from a file or folder; repeats", 0, FL_OPTION_PATH},
 	{"rerun", "N", "run each failing test N more times (2), and mark the flaky ones", 0, FL_OPTION_OPTIONAL},

@@ -11,8 +11,7 @@
 FL_MUST_USE fl_error *rank_obtain_run(fl_call *call);
 /* Whether the call names a command or coverage, and so brings a run of its own. */
 bool rank_brings_run(const fl_call *call);
-/* An error unless the run has a command that `option` may run: one of this session, or one that the user vouches for.
- */
+/* An error unless the run has a command that `option` may run. */
 FL_MUST_USE fl_error *rank_check_command(const fl_call *call, const fl_evidence *test_run, const char *option);
 /* Appends the clues of the case, with those of the failing tests' traces limited to `only_test` if it is given. */
 void rank_gather_clues(const fl_call *call, const fl_test_run *run, const char *only_test, fl_clues *clues);

@@ -5,6 +5,7 @@
 #include "faultline/log.h"
 #include "faultline/trace.h"
 #include "rank.h"
+#include "saved_command.h"
 
 #define DEFAULT_RERUNS 2
 #define RERUN_LIMIT 100
@@ -31,12 +32,8 @@ fl_error *rank_check_command(const fl_call *call, const fl_evidence *test_run, c
 	if (!run || !run->command.count)
 		return fl_error_new(FL_EUSAGE, "%s runs the tests, so it needs their command: faultline rank %s -- pytest",
 		                    option, option);
-	if (!fl_evidence_restored(test_run) || fl_call_has(call, "saved-command"))
-		return NULL;
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&run->command));
-	return fl_error_new(FL_EUSAGE,
-	                    "%s would run a command from the saved case; if it is yours, add --saved-command: %s", option,
-	                    command);
+	return fl_test_run_is_ours(call->project, run) ? NULL : fl_call_allow_saved(call, command);
 }
 
 static void show_output(FL_UNUSED void *user, fl_span bytes, FL_UNUSED bool is_error)
@@ -134,6 +131,7 @@ static fl_error *run_tests(fl_call *call, fl_test_run *run)
 	fl_strings_extend(&run->command, options.argv);
 	const char *below = fl_path_below(fl_project_root(call->project), here);
 	run->folder = fl_strdup(below ? below : here);
+	run->seal = fl_strdup(fl_command_seal(call->project, &run->command, run->folder, NULL).hex);
 	if (run->spectrum)
 		fl_case_keep(call->c, call->task);
 	return error;

@@ -156,7 +156,8 @@ static int add_place(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk 
 	line = FL_MAX(FL_MIN(line, search->last_line), 1);
 	int last = line + FL_MAX(search->present ? hunk->new_lines : hunk->old_lines, 1) - 1;
 	if (search->result->places.count < PLACE_LIMIT)
-		FL_PUSH(search->result->places, (struct fl_changed_place){fl_strdup(search->file), (uint32_t)line, (uint32_t)last});
+		FL_PUSH(search->result->places,
+		        (struct fl_changed_place){fl_strdup(search->file), (uint32_t)line, (uint32_t)last});
 	return 0;
 }
 

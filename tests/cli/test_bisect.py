@@ -284,7 +284,9 @@ def test_a_command_saved_elsewhere_is_shown_and_not_run(faultline, tmp_path_fact
     faultline.run("bisect", "--good", "HEAD~8", "--", *FAILS_FROM_5)
     faultline.run("bisect", "--undo")
     copy = shutil.copytree(faultline.folder, tmp_path_factory.mktemp("copy") / "project")
-    assert "--resume -- sh -c" in faultline.error("bisect", "--resume", cwd=copy)
+    assert "--saved-command: sh -c" in faultline.error("bisect", "--resume", cwd=copy)
+    culprit = faultline.json("bisect", "--resume")["subject"]
+    assert faultline.json("bisect", "--resume", "--saved-command", cwd=copy)["subject"] == culprit
 
 
 def test_the_example(faultline):

@@ -1,6 +1,7 @@
 """`faultline rank` on real pytest runs and repositories."""
 
 import os
+import shutil
 
 import pytest
 from program import PYTEST
@@ -80,7 +81,6 @@ def test_a_run_is_ranked_saved_and_ranked_again(shop):
     assert lines(shop.json("rank", "--formula", "ochiai", "--by", "function")) == [12, 5]
     assert "several failing tests match" in shop.error("rank", "--test", "test_")
     assert "no failing test matches" in shop.error("rank", "--test", "test_small")
-    assert "--saved-command" in shop.error("rank", "--deep")
 
     evidence = shop.json("report")["evidence"]
     assert [trace["test"] for trace in evidence["traces"]["traces"]] == [
@@ -180,3 +180,14 @@ def test_an_edit_that_runs_only_at_import_is_a_suspect(faultline):
     (suspect,) = faultline.json("rank", "--", *PYTEST)["suspects"]
     assert (suspect["line"], suspect["ef"]) == (1, 0)
     assert "runs at import" in suspect["reasons"][0]
+
+
+def test_a_saved_command_runs_unasked_only_where_it_was_given(shop, tmp_path_factory):
+    shop.run("rank", "--", *PYTEST)
+    copy = shutil.copytree(shop.folder, tmp_path_factory.mktemp("elsewhere") / "copy")
+    assert shop.json("rank", "--rerun=1")["failed"] == 1
+    assert "shop.py:" in shop.run("slice").stdout
+    for option in ("--deep", "--rerun"):
+        assert "--saved-command: " in shop.error("rank", option, cwd=copy)
+    assert "needs a command" in shop.error("diagnose", cwd=copy)
+    assert shop.json("rank", "--rerun=1", "--saved-command", cwd=copy)["failed"] == 1

@@ -14,9 +14,10 @@ static void free_run(void *data)
 static json_t *save(const void *data)
 {
 	const fl_test_run *run = data;
-	return json_pack("{s:o, s:o, s:o, s:i, s:f, s:I}", "spectrum", fl_spectrum_save(run->spectrum), "command",
-	                 fl_json_texts(fl_strings_argv(&run->command)), "folder", fl_json_text(run->folder), "status",
-	                 run->status, "cpu_seconds", run->cpu_seconds, "stamp", (json_int_t)run->stamp);
+	return json_pack("{s:o, s:o, s:o, s:o, s:i, s:f, s:I}", "spectrum", fl_spectrum_save(run->spectrum), "command",
+	                 fl_json_texts(fl_strings_argv(&run->command)), "folder", fl_json_text(run->folder), "seal",
+	                 fl_json_text(run->seal), "status", run->status, "cpu_seconds", run->cpu_seconds, "stamp",
+	                 (json_int_t)run->stamp);
 }
 
 static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project *project, const json_t *saved)
@@ -25,6 +26,7 @@ static fl_error *load(void **out, FL_UNUSED fl_task *task, FL_UNUSED fl_project 
 	FL_TRY(fl_spectrum_load(&run->spectrum, json_object_get(saved, "spectrum")));
 	fl_json_get_texts(saved, "command", &run->command);
 	run->folder = fl_strdup(fl_json_get_text(saved, "folder"));
+	run->seal = fl_strdup(fl_json_get_text(saved, "seal"));
 	run->status = (int)(fl_json_get_int(saved, "status") & 0xff);
 	run->cpu_seconds = fmin(fmax(fl_json_get_number(saved, "cpu_seconds"), 0), 1e9);
 	run->stamp = fl_json_get_int(saved, "stamp");

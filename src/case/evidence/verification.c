@@ -17,8 +17,8 @@ static json_t *to_json(const void *data)
 		json_object_set_new(answer, fl_verify_step_name(step),
 		                    fl_json_text(fl_step_result_name(verification->results[step])));
 	FL_EACH (place, verification->places)
-		json_array_append_new(places,
-		                      json_pack("{so sI sI}", "file", fl_json_text(place->file), "line", (json_int_t)place->line, "last_line", (json_int_t)place->last_line));
+		json_array_append_new(places, json_pack("{so sI sI}", "file", fl_json_text(place->file), "line",
+		                                        (json_int_t)place->line, "last_line", (json_int_t)place->last_line));
 	json_object_update_new(
 		answer, json_pack("{ss so so so so so so so}", "status", fl_verify_status_name(verification->status), "reason",
 	                      fl_json_text(verification->reason), "change", fl_json_text(verification->change), "places",
