@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "faultline/base/bytes.h"
 #include "table.h"
 #include "weights.h"
 
@@ -24,22 +25,19 @@ struct word {
 
 static bool is_noise(const char *stem)
 {
-	static const char *const noise[] = {"test", "tests", "self", "asser", "the", "def", "retur", "not", "and", "for"};
-	for (size_t index = 0; index < FL_COUNT(noise); index++)
-		if (strcmp(stem, noise[index]) == 0)
-			return true;
-	return strlen(stem) < 3;
+	return strlen(stem) < 3 ||
+	       fl_str_among(stem, FL_ARGV("test", "tests", "self", "asser", "the", "def", "retur", "not", "and", "for"));
 }
 
 /* The size of the word that `text` starts with: "HTTPServer" and "http_server" are both two. */
 static size_t word_size(fl_span text)
 {
 	size_t size = 0;
-	while (size < text.size && isupper((unsigned char)text.data[size]))
+	while (size < text.size && fl_is_upper(text.data[size]))
 		size++;
 	if (size > 1)
-		return size < text.size && islower((unsigned char)text.data[size]) ? size - 1 : size;
-	while (size < text.size && text.data[size] >= 'a' && text.data[size] <= 'z')
+		return fl_is_lower(fl_span_at(text, size)) ? size - 1 : size;
+	while (size < text.size && fl_is_lower(text.data[size]))
 		size++;
 	return size;
 }
@@ -177,7 +175,8 @@ static void learn_test_source(table *t, vocabulary *words, const fl_clues *clues
 		struct fl_outline_line shape = fl_outline_at(outline, clue->line);
 		uint32_t reach =
 			shape.function_line ? FL_MIN(clue->line - shape.function_line, TEST_LINES_READ) : UNNAMED_TEST_LINES;
-		for (uint32_t line = clue->line - FL_MIN(reach, clue->line); line <= shape.last; line++)
+		size_t last = FL_MIN(shape.last, outline->lines.count);
+		for (uint32_t line = clue->line - FL_MIN(reach, clue->line); line <= last; line++)
 			learn(words, fl_outline_at(outline, line).text);
 	}
 }

@@ -1,10 +1,15 @@
 /* Scans source text for statements and functions. It is no parser: a wrong guess costs a name or a grouping. */
 #include "outline.h"
 
-#include <ctype.h>
+#include "faultline/base/bytes.h"
 
+/* Deeper blocks share one scope. */
 #define DEPTH_LIMIT 256
+/* Only this much of a statement, or of what comes before a brace, is looked at. */
 #define HEADING_LIMIT 2000
+/* Each name repeats those of the blocks around it, as in "Cart.total". Past either size, it stands alone. */
+#define PREFIX_LIMIT 2000
+#define ALL_PREFIXES_LIMIT ((size_t)16 << 20)
 
 struct syntax {
 	bool indented;          /* also: comments start with # */
@@ -13,7 +18,7 @@ struct syntax {
 
 static bool is_name_byte(char byte)
 {
-	return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (unsigned char)byte >= 0x80;
+	return fl_is_alnum(byte) || byte == '_' || byte == '$' || (unsigned char)byte >= 0x80;
 }
 
 bool fl_next_identifier(fl_span *rest, fl_span *identifier)
@@ -43,7 +48,7 @@ static size_t size_through(fl_span text, size_t start, const char *closer, bool 
 {
 	for (size_t at = start; at < text.size; at++) {
 		if (escapes && text.data[at] == '\\')
-			at++;
+			at += fl_span_starts(fl_span_from(text, at), "\\\r\n") ? 2 : 1;
 		else if (fl_span_starts(fl_span_from(text, at), closer))
 			return at + strlen(closer);
 		else if (one_line && text.data[at] == '\n')
@@ -119,6 +124,7 @@ struct scan {
 		bool in_list;
 	} scopes[DEPTH_LIMIT];
 	size_t depth; /* scopes[0] is the file */
+	size_t prefix_bytes;
 };
 
 static struct fl_outline_line *line_at(const struct scan *scan, uint32_t line)
@@ -138,16 +144,22 @@ static struct scope *innermost(struct scan *scan)
 	return &scan->scopes[FL_MIN(scan->depth, DEPTH_LIMIT - 1)];
 }
 
+static const char *qualified(struct scan *scan, const char *prefix, fl_span name)
+{
+	size_t size = fl_span_of(prefix).size;
+	if (!size || size >= PREFIX_LIMIT || scan->prefix_bytes >= ALL_PREFIXES_LIMIT)
+		return fl_arena_copy(&scan->outline->arena, name.data, name.size);
+	scan->prefix_bytes += size;
+	return fl_arena_format(&scan->outline->arena, "%s.%.*s", prefix, FL_SPAN_ARG(name));
+}
+
 /* Opens a block, which may be that of a class or function with the given name. */
 static struct scope *enter(struct scan *scan, uint32_t line, fl_span name, bool is_function)
 {
 	struct scope scope = *innermost(scan);
 	scope.in_list = false;
-	if (name.size) {
-		const char *outer = scope.prefix && strlen(scope.prefix) < HEADING_LIMIT ? scope.prefix : NULL;
-		scope.prefix =
-			fl_arena_format(&scan->outline->arena, "%s%s%.*s", outer ? outer : "", outer ? "." : "", FL_SPAN_ARG(name));
-	}
+	if (name.size)
+		scope.prefix = qualified(scan, scope.prefix, name);
 	if (is_function) {
 		scope.function = scope.prefix;
 		scope.function_line = line;
@@ -176,8 +188,8 @@ static uint32_t logical_end(const struct scan *scan, uint32_t first)
 	for (; line < scan->outline->lines.count; line++) {
 		fl_span code = code_of(scan, line, line);
 		for (size_t at = 0; at < code.size; at++) {
-			open += strchr("([{", code.data[at]) != NULL;
-			open -= open && strchr(")]}", code.data[at]);
+			open += fl_is_one_of(code.data[at], "([{");
+			open -= open && fl_is_one_of(code.data[at], ")]}");
 		}
 		const char *line_break = code_of(scan, line + 1, line + 1).data - 1;
 		if (!open && *line_break != '\f' && !fl_span_ends(code, "\\"))
@@ -267,18 +279,19 @@ static bool enter_block(struct scan *scan, fl_span heading, uint32_t line)
 /* Where a scan between braces is. */
 struct brace_cursor {
 	const char *heading; /* the start of what would be the heading of a block that opened here */
+	const char *line_end; /* of this line's code, without a comment */
 	size_t open;         /* round and square brackets, within the innermost braces */
 };
 
 static void open_brace(struct scan *scan, struct brace_cursor *cursor, const char *at, uint32_t line)
 {
-	fl_span heading = fl_span_trim((fl_span){cursor->heading, (size_t)(at - cursor->heading)});
+	fl_span heading = fl_span_trim(fl_span_between(cursor->heading, at));
 	/* Braces in a list of parameters or arguments, as in `f({a, b}) {`, are part of the heading. */
-	if (cursor->open && heading.size && strchr("(,:=", heading.data[heading.size - 1])) {
+	if (cursor->open && heading.size && fl_is_one_of(heading.data[heading.size - 1], "(,:=")) {
 		enter(scan, line, FL_SPAN(""), false)->in_list = true;
+		cursor->heading = heading.data;
 	} else {
-		fl_span code = code_of(scan, line, line);
-		if (enter_block(scan, heading, line) && fl_span_trim(fl_span_from(code, (size_t)(at + 1 - code.data))).size)
+		if (enter_block(scan, heading, line) && at + 1 < cursor->line_end)
 			line_at(scan, line)->kind = FL_STATEMENT_PLAIN; /* the body starts on the same line */
 		cursor->heading = at + 1;
 	}
@@ -310,20 +323,24 @@ static void scan_braces(struct scan *scan)
 	for (uint32_t line = 1; line <= scan->outline->lines.count; line++) {
 		fl_span code = code_of(scan, line, line);
 		record(scan, line, line, kind_of(code));
-		for (size_t at = 0; at < code.size; at++)
-			follow_brackets(scan, &cursor, code.data + at, line);
+		fl_span words = fl_span_trim(code);
+		cursor.line_end = fl_span_end(words);
+		for (size_t at = 0; at < words.size; at++)
+			follow_brackets(scan, &cursor, words.data + at, line);
 		bool has_brace = fl_span_has(code, "{") || fl_span_has(code, "}");
 		if (!has_brace && !cursor.open && first < line)
 			record(scan, first, line, line_at(scan, first)->kind);
 		if (has_brace || !cursor.open)
 			first = line + 1;
-		if (!cursor.open && !fl_span_trim(code).size)
+		if (!cursor.open && !words.size)
 			cursor.heading = code.data;
 	}
 }
 
 fl_outline fl_outline_scan(const char *path, fl_span source)
 {
+	if (fl_span_count_lines(source) > FL_OUTLINE_LINE_LIMIT)
+		return (fl_outline){0};
 	struct syntax syntax = syntax_of(path);
 	fl_outline outline = {.indented = syntax.indented};
 	source.data = fl_arena_copy(&outline.arena, source.data, source.size);

@@ -5,6 +5,7 @@
 
 /* Larger files are ranked as if their source were missing. */
 #define FL_OUTLINE_SIZE_LIMIT ((size_t)16 << 20)
+#define FL_OUTLINE_LINE_LIMIT 1000000
 
 enum fl_statement_kind {
 	FL_STATEMENT_PLAIN,

@@ -120,10 +120,13 @@ static void add_classic_suspects(table *t)
 {
 	fl_ranking *ranking = t->ranking;
 	for (size_t id = 0; id < t->spectrum->lines.count; id++) {
+		if (!t->ef[id])
+			continue;
 		const struct fl_spectrum_line *line = &t->spectrum->lines.items[id];
 		const char *file = fl_names_at(&t->spectrum->files, line->file);
-		struct candidate *statement = t->ef[id] ? table_find(t, file, line->line) : NULL;
-		statement = statement || !t->ef[id] ? statement : table_find(t, file, line->statement);
+		struct candidate *statement = table_find(t, file, line->line);
+		if (!statement)
+			statement = table_find(t, file, line->statement);
 		if (!statement)
 			continue;
 		struct fl_suspect suspect = suspect_of(t, statement, line->line);

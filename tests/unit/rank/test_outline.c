@@ -111,6 +111,11 @@ static void statements_span_their_lines(FL_UNUSED void **state)
 	assert_int_equal(fl_outline_at(&script, 4).first, 4);
 }
 
+static void a_macro_goes_on_past_a_backslash_and_crlf(FL_UNUSED void **state)
+{
+	assert_functions("a.c", "#define BEGIN \\\r\n  void f() {\r\nint x; // in -\r\n");
+}
+
 static void kinds_of_statement(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_outline) outline = fl_outline_scan(
@@ -149,6 +154,7 @@ int main(void)
 		cmocka_unit_test(javascript_functions),
 		cmocka_unit_test(go_rust_and_java_functions),
 		cmocka_unit_test(statements_span_their_lines),
+		cmocka_unit_test(a_macro_goes_on_past_a_backslash_and_crlf),
 		cmocka_unit_test(kinds_of_statement),
 		cmocka_unit_test(any_text_gives_statements_that_tile_it),
 	};
