@@ -129,6 +129,8 @@ static fl_error *compare(git_diff **out, fl_repo *repo, const char *from, const 
 	git_diff_options options;
 	git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
 	options.flags = flags;
+	if (!(flags & GIT_DIFF_SHOW_BINARY))
+		options.max_size = FL_DIFFED_FILE_LIMIT;
 	options.old_prefix = "a/"; /* whatever diff.noprefix says */
 	options.new_prefix = "b/";
 	options.ignore_submodules = GIT_SUBMODULE_IGNORE_NONE;
@@ -151,10 +153,10 @@ static fl_error *changes(fl_repo *repo, const char *from, const char *to, fl_tre
 	return NULL;
 }
 
-static fl_error *patch(fl_repo *repo, const char *from, const char *to, fl_buf *out)
+static fl_error *patch(fl_repo *repo, const char *from, const char *to, enum fl_patch_use use, fl_buf *out)
 {
 	FL_AUTO(git_diff) *diff = NULL;
-	FL_TRY(compare(&diff, repo, from, to, GIT_DIFF_SHOW_BINARY));
+	FL_TRY(compare(&diff, repo, from, to, use == FL_PATCH_TO_APPLY ? GIT_DIFF_SHOW_BINARY : 0));
 	git_buf text = {0};
 	if (git_diff_to_buf(&text, diff, GIT_DIFF_FORMAT_PATCH))
 		return fl_libgit2_error("cannot write a patch");

@@ -72,7 +72,7 @@ void fl_give_up(fl_bisection *record, const char *format, ...)
 	va_end(arguments);
 	record->state = FL_BISECTION_NOTHING;
 	record->remark = fl_arena_strdup(&record->arena, fl_buf_str(&text));
-	record->candidates.count = record->hunk_count = 0;
+	record->candidates.count = record->hunks.count = record->hunk_count = 0;
 	record->is_uncommitted = false;
 }
 

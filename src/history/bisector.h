@@ -48,6 +48,8 @@ void fl_tell_listener(fl_bisector *bisector);
 
 /* Sets the record's state, and the next commit or the candidates. The ends are trusted unless `tests_ends`. */
 FL_MUST_USE fl_error *fl_plan(fl_bisector *bisector, bool tests_ends);
+/* Whether a run at the commit failed, but not as the bad end does. */
+bool fl_failed_unlike(const fl_bisection *record, const char *commit);
 /* Appends the next commit and, up to `count` in all, those that may come after it. */
 void fl_plan_ahead(fl_bisector *bisector, size_t count, fl_strings *out);
 /* Plans the search between two ends that stand. */
@@ -68,7 +70,7 @@ FL_MUST_USE fl_error *fl_probe_commits(fl_bisector *bisector);
 
 /* Finds the hunks of a commit that are needed; for NULL, those of the uncommitted changes. */
 FL_MUST_USE fl_error *fl_narrow_to_hunks(fl_bisector *bisector, const char *commit);
-/* Makes a commit's diff the record's. */
+/* Makes the start of a commit's diff the record's. */
 FL_MUST_USE fl_error *fl_keep_diff(fl_bisector *bisector, const char *commit);
 /* Fills in the diff and the changed lines of a culprit that has been found. */
 FL_MUST_USE fl_error *fl_examine_culprit(fl_bisector *bisector);

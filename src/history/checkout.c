@@ -161,7 +161,7 @@ void fl_checkout_remove_place(fl_repo *repo, const char *place)
 	FL_AUTO_FREE char *link = top ? fl_path_join(top, ".git") : NULL;
 	if (link && fl_path_is_file(link)) {
 		fl_task *task = FL_TAKE(repo->task); /* this must happen after a cancel too */
-		fl_error_free(fl_git(repo, NULL, FL_ARGV("worktree", "remove", "--force", "--force", top), NULL, NULL));
+		fl_error_free(fl_git(repo, FL_ARGV("worktree", "remove", "--force", "--force", top), NULL));
 		repo->task = task;
 	}
 	fl_tree_remove(place);

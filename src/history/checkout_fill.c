@@ -24,13 +24,12 @@ static fl_error *check_out_worktree(const struct layer *layer, const char *commi
 {
 	FL_AUTO_FREE char *link = fl_path_join(layer->folder, ".git");
 	if (!fl_path_exists(link))
-		FL_TRY(fl_git(layer->repo, NULL,
-		              FL_ARGV("worktree", "add", "--force", "--detach", "--no-checkout", layer->folder, commit), NULL,
-		              NULL));
-	return fl_git(layer->repo, NULL,
+		FL_TRY(fl_git(layer->repo,
+		              FL_ARGV("worktree", "add", "--force", "--detach", "--no-checkout", layer->folder, commit), NULL));
+	return fl_git(layer->repo,
 	              FL_ARGV("-C", layer->folder, "-c", "core.sparseCheckout=false", "checkout", "--quiet", "--force",
 	                      "--no-recurse-submodules", "--detach", commit),
-	              NULL, NULL);
+	              NULL);
 }
 
 /* The submodule's repository in the user's tree, or the one that git keeps of a submodule that has been removed. */

@@ -35,7 +35,7 @@ static fl_error *offer(fl_bisector *bisector, const char *commit)
 	return fl_describe_commit(bisector, commit, &bisector->record->next);
 }
 
-static bool failed_differently(const fl_bisection *record, const char *commit)
+bool fl_failed_unlike(const fl_bisection *record, const char *commit)
 {
 	FL_EACH (probe, record->probes)
 		if (probe->unlike && fl_str_equal(probe->commit.id.hex, commit))
@@ -60,7 +60,7 @@ static void judge_ends(fl_bisector *bisector, enum fl_commit_verdict good, enum 
 		           settings->bad.hex, settings->flaky ? " every time" : "",
 		           settings->flaky ? "" : ", or be rare (--flaky)");
 		record->is_uncommitted = settings->or_uncommitted;
-	} else if (good == FL_COMMIT_BAD && failed_differently(record, settings->good.hex))
+	} else if (good == FL_COMMIT_BAD && fl_failed_unlike(record, settings->good.hex))
 		fl_give_up(record,
 		           "the good end, %.10s, fails too, though not as the bad end does; if the test is newer than "
 		           "it, take the test along with --bring PATH",

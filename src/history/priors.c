@@ -42,7 +42,7 @@ static void credit(fl_bisector *bisector, const char *const *query, const char *
 	fl_strings_extend(&arguments, query);
 	fl_strings_take(&arguments, fl_format("%s..%s", bisector->older_end.hex, fl_newer_end(bisector->settings)->hex));
 	fl_strings_extend(&arguments, FL_ARGV("--", file));
-	fl_error_free(fl_git(bisector->repo, NULL, fl_strings_argv(&arguments), &answer, NULL));
+	fl_error_free(fl_git(bisector->repo, fl_strings_argv(&arguments), &answer));
 	for (fl_span rest = fl_buf_span(&answer), line, id; fl_span_next_line(&rest, &line);) {
 		size_t commit = fl_span_next(&line, ' ', &id) ? fl_names_find(&bisector->graph.ids, id) : FL_NONE;
 		if (commit != FL_NONE)

@@ -89,8 +89,8 @@ static fl_error *open_through_git(fl_repo *repo, const char *folder)
 	FL_SCOPED(fl_buf) promisors = {0};
 	repo->backend = &fl_git_backend;
 	repo->top = fl_path_absolute(folder);
-	FL_TRY(fl_git(repo, NULL, FL_ARGV("rev-parse", "--show-toplevel", "--absolute-git-dir", "--is-shallow-repository"),
-	              &answer, NULL));
+	FL_TRY(fl_git(repo, FL_ARGV("rev-parse", "--show-toplevel", "--absolute-git-dir", "--is-shallow-repository"),
+	              &answer));
 	fl_span rest = fl_buf_span(&answer), top, git_folder;
 	if (!fl_span_next_line(&rest, &top) || !fl_span_next_line(&rest, &git_folder))
 		return fl_error_new(FL_EINPUT, "git did not say where the repository is");
@@ -99,7 +99,7 @@ static fl_error *open_through_git(fl_repo *repo, const char *folder)
 	repo->git_folder = fl_span_dup(git_folder);
 	repo->shallow = fl_span_starts(rest, "true");
 	int status = 0;
-	FL_TRY(fl_git(repo, NULL, FL_ARGV("config", "--get-regexp", "promisor$|partialclone$"), &promisors, &status));
+	FL_TRY(fl_git_ask(repo, FL_ARGV("config", "--get-regexp", "promisor$|partialclone$"), &promisors, &status));
 	repo->partial = status == 0;
 	return NULL;
 }

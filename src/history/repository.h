@@ -29,6 +29,10 @@ typedef struct fl_tree_changes {
 } fl_tree_changes;
 void fl_tree_changes_free(fl_tree_changes *changes);
 
+/* A patch to read only names binary files, and those over FL_DIFFED_FILE_LIMIT. */
+enum fl_patch_use { FL_PATCH_TO_APPLY, FL_PATCH_TO_READ };
+#define FL_DIFFED_FILE_LIMIT ((size_t)16 << 20)
+
 /* Commits are full ids. An empty `from` is the empty tree, and an empty `hidden` hides nothing. */
 struct fl_repo_backend {
 	/* Leaves *out empty if there is no such commit. */
@@ -38,7 +42,7 @@ struct fl_repo_backend {
 	fl_error *(*list)(fl_repo *repo, const char *tip, const char *hidden, fl_buf *out);
 	fl_error *(*merge_bases)(fl_repo *repo, const char *one, const char *other, fl_strings *out);
 	fl_error *(*changes)(fl_repo *repo, const char *from, const char *to, fl_tree_changes *out);
-	fl_error *(*patch)(fl_repo *repo, const char *from, const char *to, fl_buf *out);
+	fl_error *(*patch)(fl_repo *repo, const char *from, const char *to, enum fl_patch_use use, fl_buf *out);
 	/* Makes `folder` hold the commit's files, tracking them in the index file `index`. */
 	fl_error *(*check_out)(fl_repo *repo, const char *commit, const char *folder, const char *index);
 };
@@ -55,10 +59,10 @@ struct fl_repo {
 	bool filtered; /* files pass through filters, such as LFS, that libgit2 would silently leave out */
 };
 
-/* Runs `git ARGUMENTS` in the top folder, with `env` (which may be NULL) added. Failing is an error unless `status` is
- * set. */
-FL_MUST_USE fl_error *fl_git(fl_repo *repo, const char *const *env, const char *const *arguments, fl_buf *output,
-                             int *status);
+/* Runs `git ARGUMENTS` in the top folder, and appends what it prints to `output`, if set. Failing is an error. */
+FL_MUST_USE fl_error *fl_git(fl_repo *repo, const char *const *arguments, fl_buf *output);
+/* The same for a command whose exit status is part of its answer. */
+FL_MUST_USE fl_error *fl_git_ask(fl_repo *repo, const char *const *arguments, fl_buf *output, int *status);
 /* Opens the repository that holds `folder`, and returns libgit2's status. */
 int fl_libgit2_open(struct git_repository **out, const char *folder);
 /* The last libgit2 error, after `action`. */

@@ -11,7 +11,7 @@ fl_error *fl_repo_work_files(fl_repo *repo, enum fl_work_files which, fl_strings
 		[FL_FILES_CHANGED] = FL_ARGV("diff-index", "-z", "--name-only", "HEAD", "--"),
 	};
 	FL_SCOPED(fl_buf) answer = {0};
-	FL_TRY(fl_git(repo, NULL, queries[which], &answer, NULL));
+	FL_TRY(fl_git(repo, queries[which], &answer));
 	for (fl_span rest = fl_buf_span(&answer), path; fl_span_next(&rest, '\0', &path);)
 		if (!fl_span_has(path, ".faultline/"))
 			fl_strings_take(out, fl_span_dup(fl_span_head(path, path.size - fl_span_ends(path, "/"))));
@@ -21,14 +21,14 @@ fl_error *fl_repo_work_files(fl_repo *repo, enum fl_work_files which, fl_strings
 static fl_error *diff_uncommitted(fl_repo *repo, fl_buf *out)
 {
 	FL_SCOPED(fl_strings) untracked = {0};
-	FL_TRY(fl_git(repo, NULL, FL_ARGV("diff-index", "--binary", "HEAD", "--"), out, NULL));
+	FL_TRY(fl_git(repo, FL_ARGV("diff-index", "--binary", "HEAD", "--"), out));
 	FL_TRY(fl_repo_work_files(repo, FL_FILES_UNTRACKED, &untracked));
 	FL_EACH (path, untracked) {
 		int differs = 0;
-		FL_TRY(fl_git(repo, NULL,
-		              FL_ARGV("diff", "--no-index", "--binary", "--no-color", "--no-ext-diff", "--no-textconv",
-		                      "--src-prefix=a/", "--dst-prefix=b/", "--", "/dev/null", *path),
-		              out, &differs));
+		FL_TRY(fl_git_ask(repo,
+		                  FL_ARGV("diff", "--no-index", "--binary", "--no-color", "--no-ext-diff", "--no-textconv",
+		                          "--src-prefix=a/", "--dst-prefix=b/", "--", "/dev/null", *path),
+		                  out, &differs));
 	}
 	return NULL;
 }
@@ -41,5 +41,5 @@ fl_error *fl_repo_diff(fl_repo *repo, const char *revision, fl_buf *out)
 	FL_SCOPED(fl_commit_facts) facts = {0};
 	FL_TRY(fl_repo_resolve(repo, revision, &id));
 	FL_TRY(repo->backend->describe(repo, id.hex, &facts));
-	return repo->backend->patch(repo, facts.parent.hex, id.hex, out);
+	return repo->backend->patch(repo, facts.parent.hex, id.hex, FL_PATCH_TO_APPLY, out);
 }

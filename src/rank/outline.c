@@ -278,9 +278,9 @@ static bool enter_block(struct scan *scan, fl_span heading, uint32_t line)
 
 /* Where a scan between braces is. */
 struct brace_cursor {
-	const char *heading; /* the start of what would be the heading of a block that opened here */
+	const char *heading;  /* the start of what would be the heading of a block that opened here */
 	const char *line_end; /* of this line's code, without a comment */
-	size_t open;         /* round and square brackets, within the innermost braces */
+	size_t open;          /* round and square brackets, within the innermost braces */
 };
 
 static void open_brace(struct scan *scan, struct brace_cursor *cursor, const char *at, uint32_t line)

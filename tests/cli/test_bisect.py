@@ -1,6 +1,7 @@
 """faultline bisect on real repositories."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -43,6 +44,17 @@ def test_the_culprits_lines_are_found_in_a_file_whose_name_git_quotes(faultline,
     commit(faultline, {name: "the fault\n"})
     faultline.run("bisect", "--good", good, "--", "sh", "-c", "! grep -qs fault -- *.sh")
     assert [(suspect["file"], suspect["line"]) for suspect in faultline.json("rank")["suspects"]] == [(name, 1)]
+
+
+@pytest.mark.parametrize("init", [[], ["--object-format=sha256"]])
+def test_an_image_and_a_lock_file_do_not_hide_the_culprits_code(faultline, init):
+    good = numbered(faultline, 2, init=init)[-1]
+    lock = "".join(f"package {n} is at version {n}\n" for n in range(20_000))
+    commit(faultline, {"a.png": b"\0" + random.Random(1).randbytes(300_000), "b.lock": lock, "c.sh": "the fault\n"})
+    text = faultline.run("bisect", "--good", good, "--", "sh", "-c", "[ ! -e c.sh ]").stdout
+    assert "+package 0 is at version 0" in text
+    files = [suspect["file"] for suspect in faultline.json("rank", "--top", 0)["suspects"]]
+    assert (files.count("b.lock"), files.count("c.sh")) == (200, 1)
 
 
 def test_resetting_prints_a_document_too(faultline):

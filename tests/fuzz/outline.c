@@ -1,16 +1,82 @@
-/* The source scan, as an indented language and as two with braces. */
+/* What ranking and bisection read: source in three languages, a diff, a list of commits, and lines of JSON. */
 #include "../../src/rank/outline.h"
+
+#include "../../src/history/diff.h"
+#include "../../src/history/graph.h"
+#include "../../src/rank/experiments.h"
+#include "faultline/case.h"
+
+static void read_as_source(fl_span text)
+{
+	static const char *const paths[] = {"a.py", "a.js", "a.rs"};
+	for (size_t path = 0; path < FL_COUNT(paths); path++) {
+		FL_SCOPED(fl_outline) outline = fl_outline_scan(paths[path], text);
+		for (uint32_t line = 1; line <= outline.lines.count; line++)
+			if (fl_outline_statement(&outline, line).size > text.size)
+				abort();
+	}
+}
+
+static void read_as_diff(fl_span text)
+{
+	FL_SCOPED(fl_diff_reader) reader = {.rest = text};
+	for (struct fl_diff_line line; fl_diff_next_line(&reader, &line);)
+		if (!line.path || !line.number)
+			abort();
+}
+
+/* No commit is counted twice among another's ancestors. */
+static void read_as_commits(fl_span text)
+{
+	FL_SCOPED(fl_graph) graph = {0};
+	fl_graph_parse(&graph, text);
+	FL_AUTO_FREE double *ones = fl_alloc(graph.nodes.count, sizeof *ones);
+	for (size_t commit = 0; commit < graph.nodes.count; commit++)
+		ones[commit] = 1;
+	FL_AUTO_FREE double *ancestors = fl_graph_sum_ancestors(&graph, ones);
+	for (size_t commit = 0; commit < graph.nodes.count; commit++)
+		if (ancestors[commit] > (double)commit + 1)
+			abort();
+}
+
+static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
+{
+	void *data = NULL;
+	FL_AUTO(fl_error) *error = type->load(&data, NULL, NULL, saved);
+	FL_SCOPED(fl_buf) text = {0};
+	FL_SCOPED(fl_clues) clues = {0};
+	if (error)
+		return;
+	type->headline(data, &text);
+	type->text(data, &text);
+	type->clues(data, &clues);
+	json_decref(type->json(data));
+	json_decref(type->save(data));
+	type->free(data);
+}
+
+/* Each as a saved ranking, a saved bisection, and a record of the mutation server. */
+static void read_as_records(fl_span text)
+{
+	FL_AUTO(fl_experiments) *experiments = FL_NEW(fl_experiments);
+	for (fl_span line; fl_span_next_line(&text, &line);) {
+		json_auto_t *record = json_loadb(line.data, line.size, 0, NULL);
+		show_saved(&fl_ranking_evidence, record);
+		show_saved(&fl_bisection_evidence, record);
+		fl_experiments_add_watched(experiments, record);
+		fl_experiments_add_mutated(experiments, record, line.size % 4, 3);
+	}
+	fl_experiments_free(fl_experiments_copy(experiments));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const paths[] = {"a.py", "a.js", "a.rs"};
-	for (size_t path = 0; path < FL_COUNT(paths); path++) {
-		FL_SCOPED(fl_outline) outline = fl_outline_scan(paths[path], (fl_span){(const char *)data, size});
-		for (uint32_t line = 1; line <= outline.lines.count; line++)
-			if (fl_outline_statement(&outline, line).size > size)
-				abort();
-	}
+	fl_span text = {(const char *)data, size};
+	read_as_source(text);
+	read_as_diff(text);
+	read_as_commits(text);
+	read_as_records(text);
 	return 0;
 }
