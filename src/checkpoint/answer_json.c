@@ -1,13 +1,9 @@
 /* The answer as --json and --report give it. */
-#include <math.h>
-
 #include "stages.h"
 
 static json_t *value_json(const fl_finding *finding, double value)
 {
-	if (!finding->measure)
-		return json_null();
-	return value == round(value) && fabs(value) < 9e15 ? json_integer((json_int_t)value) : fl_json_number(value);
+	return finding->measure ? fl_amount_json(value) : json_null();
 }
 
 static json_t *name_json(const fl_stages *stages, size_t stage)

@@ -237,14 +237,19 @@ static fl_error *compare_as_text(comparison *c)
 	return compare_sides(c);
 }
 
+static bool has_unsure_dates(const struct boundary *boundary)
+{
+	return boundary->read_dates && boundary->dialect.dates_unsure;
+}
+
 /* 1/2/2024 is either month: the reading under which the sides agree is the right one. */
 static fl_error *try_other_date_order(comparison *c)
 {
-	for (int attempt = 0; attempt < 2 && fl_comparison_differs(c); attempt++) {
-		size_t side = c->sides[OBSERVED].boundary.read_dates ? OBSERVED : INTENDED;
-		struct boundary *boundary = &c->sides[side].boundary;
-		if (!boundary->read_dates || !boundary->dialect.dates_unsure)
-			break;
+	struct boundary *boundary = &c->sides[OBSERVED].boundary;
+	if (!has_unsure_dates(boundary))
+		boundary = &c->sides[INTENDED].boundary;
+	/* If neither reading agrees, the second attempt goes back to the likelier one. */
+	for (int attempt = 0; attempt < 2 && has_unsure_dates(boundary) && fl_comparison_differs(c); attempt++) {
 		restart(c, c);
 		boundary->dialect.local_dates =
 			boundary->dialect.local_dates == DATES_DAY_FIRST ? DATES_MONTH_FIRST : DATES_DAY_FIRST;

@@ -73,6 +73,8 @@ void fl_profile_clear(struct profile *profile);
 size_t fl_profile_measure(const struct profile *profile, const compare_rules *rules, bool *is_worth);
 /* `measure` may be FL_NONE, and `against` NULL. */
 char *fl_profile_summary(const struct profile *profile, size_t measure, const struct profile *against);
+/* Whether its rows are lines: those of a text, or of the title above a table. */
+bool fl_profile_is_text(const struct profile *profile);
 const char *fl_profile_noun(const struct profile *profile);
 bool fl_name_is_identifier(const char *column);
 

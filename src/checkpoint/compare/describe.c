@@ -22,7 +22,7 @@ static int decimals_of(const comparison *c, size_t column)
 static bool total_differs(const comparison *c, size_t column)
 {
 	struct column_profile intended = fl_profile_column(&c->sides[INTENDED], column);
-	if (intended.numbers * 2 <= intended.present || fl_str_equal(fl_profile_noun(c->sides), "line") ||
+	if (intended.numbers * 2 <= intended.present || fl_profile_is_text(c->sides) ||
 	    fl_name_is_identifier(fl_column_name(c->sides, column)) || (c->key_is_unique && fl_column_in(&c->key, column)))
 		return false;
 	bool rows_came_or_went = c->unmatched[INTENDED] || c->unmatched[OBSERVED] || c->repeated;
@@ -32,10 +32,9 @@ static bool total_differs(const comparison *c, size_t column)
 
 static json_t *total_json(double value, int decimals)
 {
-	if (!decimals && fabs(value) < 9e15)
-		return json_integer((json_int_t)llround(value));
 	double scale = pow(10, FL_MIN(decimals, 15));
-	return fl_json_number(decimals < 15 && fabs(value) * scale < 9e15 ? round(value * scale) / scale : value);
+	double rounded = decimals < 15 && fabs(value) * scale < EXACT_IN_DOUBLE ? round(value * scale) / scale : value;
+	return decimals ? fl_json_number(rounded) : fl_amount_json(rounded);
 }
 
 static json_t *effects_json(const comparison *c)
@@ -117,11 +116,11 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		add_columns_phrase(&phrases, "added", &c->added_columns);
 	}
 	const char *noun = fl_profile_noun(c->sides);
-	bool is_record = c->sides[INTENDED].rows == 1 && c->sides[OBSERVED].rows == 1 && !fl_str_equal(noun, "line");
+	bool is_record = c->sides[INTENDED].rows == 1 && c->sides[OBSERVED].rows == 1 && !fl_profile_is_text(c->sides);
 	FL_SCOPED(fl_strings) columns = {0};
 	FL_SCOPED(fl_buf) changed = {0};
 	fl_buf_puts(&changed, "changed");
-	if (!fl_str_equal(noun, "line")) {
+	if (!fl_profile_is_text(c->sides)) {
 		list_changed(c, &columns);
 		fl_buf_putc(&changed, ' ');
 		add_list(&changed, &columns, NAMED_COLUMN_LIMIT);
@@ -146,7 +145,7 @@ static void add_what_happened(fl_buf *text, const comparison *c)
 		fl_strings_take(&phrases,
 		                fl_format("changed the order, from %s %s on", noun, FL_GROUPED((int64_t)c->first_moved + 1)));
 	add_list(text, &phrases, phrases.count);
-	if (c->sides[INTENDED].boundary.surroundings && fl_str_equal(noun, "line"))
+	if (c->sides[INTENDED].boundary.surroundings && fl_profile_is_text(c->sides))
 		fl_buf_puts(text, " above its header");
 }
 
@@ -290,7 +289,7 @@ static fl_error *describe_rows(fl_finding *out, const comparison *c, size_t meas
 
 	fl_buf text = {0};
 	add_what_happened(&text, c);
-	if (!fl_str_equal(fl_profile_noun(c->sides), "line"))
+	if (!fl_profile_is_text(c->sides))
 		fl_explanation_add_clause(&text, found.explanation);
 	if (!c->rules->keys_only)
 		add_effect(&text, c, measure, is_worth, found.rows);
@@ -304,6 +303,8 @@ static fl_error *describe_rows(fl_finding *out, const comparison *c, size_t meas
 
 static void note_assumptions(const comparison *c)
 {
+	static const char *const readings[] = {
+		[DATES_CERTAIN] = "as ISO dates", [DATES_MONTH_FIRST] = "month first", [DATES_DAY_FIRST] = "day first"};
 	for (size_t i = 0; i < 2; i++) {
 		const struct profile *side = &c->sides[i];
 		if (side->ragged_line)
@@ -313,8 +314,8 @@ static void note_assumptions(const comparison *c)
 			fl_task_note(c->task, "%s: what stands above line %zu is taken for a title.", side->boundary.name,
 			             side->boundary.dialect.preamble + 1);
 		if (side->boundary.read_dates)
-			fl_task_note(c->task, "%s looks saved by a spreadsheet; its dates are read %s first.", side->boundary.name,
-			             side->boundary.dialect.local_dates == DATES_DAY_FIRST ? "day" : "month");
+			fl_task_note(c->task, "%s looks saved by a spreadsheet; its dates are read %s.", side->boundary.name,
+			             readings[side->boundary.dialect.local_dates]);
 	}
 	FL_EACH (column, c->sides[INTENDED].order) {
 		const char *name = fl_column_name(c->sides, *column);

@@ -5,6 +5,9 @@
 #define NOISY_LINE_LIMIT 32
 /* How many columns are left out in turn, to find one whose values were only dealt out differently. */
 #define SUSPECT_LIMIT 32
+/* Leaving out some noise can bring more to light. Single lines are tried in the first rounds, then whole columns. */
+#define ROUND_LIMIT 8
+#define LINE_ROUNDS 2
 
 static json_t *list_in(json_t *noise, const char *key)
 {
@@ -139,7 +142,7 @@ static fl_error *learn_once(json_t *noise, const comparison *c, const struct nam
 	}
 	if (*learnt || !c->changes || c->sides[INTENDED].rows != c->sides[OBSERVED].rows)
 		return NULL;
-	if (may_use_lines && fl_str_equal(fl_profile_noun(c->sides), "line"))
+	if (may_use_lines && fl_profile_is_text(c->sides))
 		FL_TRY(learn_lines(noise, c, learnt));
 	if (!*learnt && !(*learnt = learn_columns(noise, c)))
 		FL_TRY(learn_dealt_column(noise, c, files, learnt));
@@ -160,8 +163,8 @@ fl_error *fl_noise_learn(json_t *noise, fl_task *task, const compare_rules *rule
 		bool rows_vary = json_object_get(noise, "rows"), learnt = false;
 		if (!rows_vary && !fl_comparison_differs(&c))
 			return NULL;
-		if (!rows_vary && round < 8)
-			FL_TRY(learn_once(noise, &c, files, round < 2, &learnt));
+		if (!rows_vary && round < ROUND_LIMIT)
+			FL_TRY(learn_once(noise, &c, files, round < LINE_ROUNDS, &learnt));
 		if (!learnt) {
 			learn_row_range(noise, &c);
 			return NULL;

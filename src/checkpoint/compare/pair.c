@@ -1,5 +1,4 @@
-/* Joining the unmatched rows on their key: each turns out the same within tolerance, changed, repeated, lost or added.
- */
+/* Joining the unmatched rows on their key: each turns out close enough, changed, repeated, lost or added. */
 #include <math.h>
 
 #include "residue.h"

@@ -135,7 +135,6 @@ static void count_exclusion(explainer *e, fl_span failed)
 static fl_error *read_others(explainer *e, const uint8_t *wanted)
 {
 	fl_names_free(&e->exclusions);
-	e->exclusions = (fl_names){0};
 	e->exclusion_counts.count = 0;
 	FL_EACH (facts, e->columns)
 		facts->others_with_commonest = 0;

@@ -1,5 +1,4 @@
-/* Choosing among the candidate conditions: a smallest hitting set if there is one, else the best that is no accident.
- */
+/* Choosing among the candidate conditions: a smallest hitting set, else the best that is no accident. */
 #include <math.h>
 
 #include "predicate.h"

@@ -23,8 +23,7 @@ static json_t *threshold_json(const struct column_facts *facts, const struct bou
 {
 	if (facts->is_date)
 		return fl_json_text(up_to->date);
-	double value = roundest(after->position, up_to->position);
-	return value == floor(value) && fabs(value) < 9e15 ? json_integer((json_int_t)value) : fl_json_number(value);
+	return fl_amount_json(roundest(after->position, up_to->position));
 }
 
 static json_t *value_of(const explainer *e, const struct column_facts *facts, enum test test)
@@ -38,16 +37,27 @@ static json_t *value_of(const explainer *e, const struct column_facts *facts, en
 	                                                                                  : fl_cell_json(cell);
 }
 
+/* Combining marks, no-break and zero-width spaces. */
+static bool has_unseen_characters(fl_span text)
+{
+	return fl_pattern_match(FL_PATTERN("\\xcc|\\xc2\\xa0|\\xe2\\x80[\\x8b-\\x8d\\xaf]|\\xef\\xbb\\xbf"), text, NULL, 0);
+}
+
+/* Bare, a value would lose its outer blanks, line breaks, colour codes and all after a NUL. */
+static bool needs_quotes(fl_span text, bool in_sentence)
+{
+	return text.size != fl_span_trim(text).size ||
+	       fl_pattern_match(FL_PATTERN("[\\n\\r\\t\\x00]|\\x1b\\["), text, NULL, 0) ||
+	       (in_sentence && (!text.size || fl_span_has(text, ",")));
+}
+
 size_t fl_buf_add_value(fl_buf *out, const json_t *value, size_t limit, bool in_sentence)
 {
 	fl_span plain = {json_string_value(value), json_string_length(value)};
 	FL_SCOPED(fl_buf) text = {0};
-	/* Combining marks, no-break and zero-width spaces. */
-	if (plain.size &&
-	    fl_pattern_match(FL_PATTERN("\\xcc|\\xc2\\xa0|\\xe2\\x80[\\x8b-\\x8d\\xaf]|\\xef\\xbb\\xbf"), plain, NULL, 0))
+	if (plain.data && has_unseen_characters(plain))
 		fl_buf_add_safe(&text, plain, FL_SAFE_ASCII);
-	else if (plain.data && plain.size == fl_span_trim(plain).size &&
-	         !strpbrk(plain.data, in_sentence ? ",\n\r\t" : "\n\r\t") && (plain.size || !in_sentence))
+	else if (plain.data && !needs_quotes(plain, in_sentence))
 		fl_buf_add(&text, plain);
 	else if (value)
 		fl_buf_add_json(&text, value, false);

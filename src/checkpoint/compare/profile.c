@@ -152,12 +152,17 @@ size_t fl_profile_measure(const struct profile *profile, const compare_rules *ru
 	return profile->boundary.dialect.format == FORMAT_TEXT ? FL_NONE : best;
 }
 
+bool fl_profile_is_text(const struct profile *profile)
+{
+	bool is_title = profile->boundary.surroundings && profile->boundary.dialect.format == FORMAT_CSV;
+	return profile->boundary.dialect.format == FORMAT_TEXT || is_title;
+}
+
 const char *fl_profile_noun(const struct profile *profile)
 {
 	if (profile->boundary.dialect.format == FORMAT_BYTES)
 		return "byte";
-	bool is_title = profile->boundary.surroundings && profile->boundary.dialect.format == FORMAT_CSV;
-	return profile->boundary.dialect.format == FORMAT_TEXT || is_title ? "line" : "row";
+	return fl_profile_is_text(profile) ? "line" : "row";
 }
 
 char *fl_profile_summary(const struct profile *profile, size_t measure, const struct profile *against)

@@ -2,6 +2,7 @@
 #include "comparison.h"
 
 #define SHOWN_CELL_LIMIT 400
+#define SHOWN_LINE_LIMIT 2000
 #define SHOWN_COLUMN_LIMIT 200
 
 json_t *fl_cell_json(struct cell cell)
@@ -20,7 +21,7 @@ static void set_cell(json_t *object, const struct profile *side, size_t column, 
 /* A text's row is its line; any other is an object. */
 static json_t *row_json(const struct profile *side, const fl_table *table)
 {
-	bool is_text = fl_str_equal(fl_profile_noun(side), "line");
+	bool is_text = fl_profile_is_text(side);
 	FL_SCOPED(fl_buf) line = {0};
 	json_auto_t *row = json_object();
 	for (size_t i = 0; i < table->width && json_object_size(row) < SHOWN_COLUMN_LIMIT; i++) {
@@ -30,7 +31,7 @@ static json_t *row_json(const struct profile *side, const fl_table *table)
 		else if (cell.type != CELL_ABSENT || (!is_text && side->boundary.dialect.format == FORMAT_CSV && cell.data))
 			set_cell(row, side, i, cell);
 	}
-	return is_text ? fl_json_span(fl_utf8_head(fl_buf_span(&line), 2000)) : json_incref(row);
+	return is_text ? fl_json_span(fl_utf8_head(fl_buf_span(&line), SHOWN_LINE_LIMIT)) : json_incref(row);
 }
 
 fl_error *fl_samples_add_kind(json_t *rows, fl_task *task, const struct profile *side, const uint8_t *states,

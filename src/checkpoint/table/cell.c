@@ -261,6 +261,12 @@ bool fl_cell_position(struct cell cell, double *out, bool *is_date)
 	return true;
 }
 
+json_t *fl_amount_json(double value)
+{
+	return value == round(value) && fabs(value) < EXACT_IN_DOUBLE ? json_integer((json_int_t)value)
+	                                                              : fl_json_number(value);
+}
+
 void fl_buf_add_amount(fl_buf *buf, double value, int decimals)
 {
 	if (!(fabs(value) < 1e15) || (value != 0 && fabs(value) < 1e-4 && decimals > 4)) {

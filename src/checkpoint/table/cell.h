@@ -55,6 +55,10 @@ bool fl_values_close(double a, double b, const struct tolerance *tolerance);
 /* Where a number or an ISO date lies on its line. False for other cells. */
 bool fl_cell_position(struct cell cell, double *out, bool *is_date);
 
+/* A double holds every whole number up to about this. */
+#define EXACT_IN_DOUBLE 9e15
+/* An integer if it is one, else a real. */
+json_t *fl_amount_json(double value);
 /* Appends "1,234.50". */
 void fl_buf_add_amount(fl_buf *buf, double value, int decimals);
 

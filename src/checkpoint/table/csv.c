@@ -4,11 +4,16 @@
  */
 #include "formats.h"
 
+/* Splitting stops here. It is above the limit on columns, since spreadsheets pad rows with up to 16,384 empty fields.
+ */
+#define FIELD_LIMIT (10 * TABLE_COLUMN_LIMIT)
+
 enum record { RECORD_READ, RECORD_UNFINISHED, RECORD_MALFORMED };
 
 static inline void add_field(fl_table *table, const char *start, const char *end)
 {
-	FL_PUSH(table->fields, (struct cell){start, (uint32_t)(end - start), end > start ? CELL_FIELD : CELL_ABSENT});
+	if (table->fields.count < FIELD_LIMIT)
+		FL_PUSH(table->fields, (struct cell){start, (uint32_t)(end - start), end > start ? CELL_FIELD : CELL_ABSENT});
 }
 
 static void split_plain(fl_table *table, fl_span line)
@@ -91,7 +96,12 @@ static bool read_quoted(fl_table *table)
 			return fl_table_fail(table, FL_EINPUT, table->line,
 			                     "text follows the closing quote of field %zu; a quote inside a field must be doubled",
 			                     table->fields.count);
-		if (table->rest.size > TABLE_RECORD_LIMIT || !fl_table_refill(table))
+		if (table->rest.size > TABLE_RECORD_LIMIT)
+			return fl_table_fail(
+				table, FL_EINPUT, table->line,
+				"the quote that opens field %zu is not closed within %zu MB; close it, or double it if it is text",
+				table->fields.count + 1, TABLE_RECORD_LIMIT >> 20);
+		if (!fl_table_refill(table))
 			return fl_table_fail(table, FL_EINPUT, table->line,
 			                     "the quote that opens field %zu is never closed; close it, or double it if it is text",
 			                     table->fields.count + 1);
@@ -111,7 +121,7 @@ static inline bool is_blank(fl_span line, char separator)
 	return true;
 }
 
-static bool read_record(fl_table *table, bool skip)
+static bool split_record(fl_table *table, bool skip)
 {
 	table->fields.count = 0;
 	while (table->rest.size || fl_table_refill(table)) {
@@ -130,6 +140,11 @@ static bool read_record(fl_table *table, bool skip)
 		return true;
 	}
 	return false;
+}
+
+static bool read_record(fl_table *table, bool skip)
+{
+	return split_record(table, skip) && (table->fields.count < FIELD_LIMIT || fl_table_too_wide(table));
 }
 
 static bool add_column(fl_table *table, fl_span name)

@@ -5,6 +5,7 @@
 #include "formats.h"
 
 #define SAMPLE_RECORDS 200
+#define SAMPLE_SIZE ((size_t)64 << 10)
 #define PREAMBLE_LIMIT 10
 
 struct record {
@@ -151,20 +152,22 @@ static bool is_spaced(fl_span record, char separator)
 
 struct spellings {
 	size_t decimal_points, decimal_commas, unclear_commas;
-	size_t iso_dates, local_dates, dotted_dates, days_first, months_first;
+	size_t iso_dates, certain_dates, ambiguous_dates, dotted_dates, days_first, months_first;
 };
 
 static void count_spelling(struct spellings *seen, fl_span field)
 {
-	if (!field.size || (!fl_is_digit(field.data[0]) && field.data[0] != '-'))
-		return;
-	unsigned parts[3];
-	fl_span rest = field;
-	if (fl_local_date(&rest, parts)) {
-		seen->local_dates++;
+	struct local_date date;
+	bool is_date = fl_local_date(field, &date);
+	if (is_date && date.is_certain) {
+		seen->certain_dates++;
+	} else if (is_date) {
+		seen->ambiguous_dates++;
 		seen->dotted_dates += fl_span_has(fl_span_head(field, 5), ".");
-		seen->days_first += parts[0] > 12 && parts[0] <= 31;
-		seen->months_first += parts[1] > 12;
+		seen->days_first += date.month > 12 && date.month <= 31;
+		seen->months_first += date.day > 12;
+	} else if (!fl_is_digit(fl_span_at(field, 0)) && !fl_span_starts(field, "-")) {
+		return;
 	} else if (fl_pattern_match(FL_PATTERN("^\\d{4}-\\d\\d-\\d\\d$"), field, NULL, 0)) {
 		seen->iso_dates++;
 	} else if (fl_pattern_match(FL_PATTERN("^-?[1-9]\\d{0,2}[.,]\\d{3}$"), field, NULL, 0)) {
@@ -180,13 +183,15 @@ static void count_spelling(struct spellings *seen, fl_span field)
 static void find_locale(struct dialect *dialect, fl_span text)
 {
 	struct spellings seen = {0};
-	for (text = fl_span_head(text, 64 << 10); text.size;) {
+	for (text = fl_span_head(text, SAMPLE_SIZE); text.size;) {
 		for (fl_span record = take_until(&text, '\n'); record.size;)
 			count_spelling(&seen, take_field(&record, dialect->separator));
 	}
 	bool continental = dialect->separator == ';';
 	dialect->decimal_comma = !seen.decimal_points && (seen.decimal_commas || (continental && seen.unclear_commas));
-	if (!seen.local_dates || seen.iso_dates)
+	if (seen.certain_dates && !seen.iso_dates)
+		dialect->local_dates = DATES_CERTAIN;
+	if (!seen.ambiguous_dates || seen.iso_dates)
 		return;
 	dialect->dates_unsure = !seen.days_first && !seen.months_first;
 	bool day_first = dialect->dates_unsure ? continental || seen.dotted_dates : seen.days_first > seen.months_first;
@@ -214,6 +219,7 @@ static bool sniff_csv(struct dialect *dialect, fl_span text, enum header_rule he
 	take_sample(sample, text);
 	struct fit fit = choose_separator(dialect, sample);
 	dialect->has_header = header != HEADER_NO;
+	find_locale(dialect, text);
 	if (!fit.columns)
 		return is_one_column(sample);
 
@@ -223,7 +229,6 @@ static bool sniff_csv(struct dialect *dialect, fl_span text, enum header_rule he
 		dialect->has_header = looks_like_header(sample, fit.first, dialect->separator);
 	dialect->preamble = sample->records[fit.first].line;
 	dialect->spaced = is_spaced(first, dialect->separator);
-	find_locale(dialect, text);
 
 	bool is_prose = fl_pattern_match(FL_PATTERN("  |: |^ *\\||[.!?]\\s*$"), first, NULL, 0);
 	if (dialect->has_header && !is_prose && !fit.first && !dialect->spaced)
@@ -279,7 +284,7 @@ fl_error *fl_boundary_sniff(struct boundary *boundary, fl_task *task, enum table
 	}
 	struct dialect *dialect = &boundary->dialect;
 	*dialect = (struct dialect){.separator = ','};
-	dialect->windows = fl_span_has(fl_span_head(text, 64 << 10), "\r\n") || has_byte_order_mark(boundary->path);
+	dialect->windows = fl_span_has(fl_span_head(text, SAMPLE_SIZE), "\r\n") || has_byte_order_mark(boundary->path);
 	if (header == HEADER_DETECT && like && like->format == FORMAT_CSV)
 		header = like->has_header ? HEADER_YES : HEADER_NO;
 	if (format == FORMAT_CSV)

@@ -13,7 +13,8 @@ bool fl_table_next_line(fl_table *table, fl_span *line);
 FL_NONNULL_RESULT char *fl_table_scratch(fl_table *table, size_t size);
 /* The index in `slots` of a column, which is added if it is new. FL_NONE, with the error set, past the limit. */
 size_t fl_table_slot(fl_table *table, fl_span name);
-/* Sets the table's error, and returns false. */
+/* Each sets the table's error, and returns false. */
+bool fl_table_too_wide(fl_table *table);
 FL_PRINTF(4, 5) bool fl_table_fail(fl_table *table, enum fl_error_code code, size_t line, const char *format, ...);
 
 static inline void fl_table_put(fl_table *table, size_t slot, struct cell cell)
@@ -34,11 +35,16 @@ bool fl_json_rows_start(fl_table *table);
 bool fl_json_rows_next(fl_table *table, bool skip);
 void fl_json_rows_free(struct json_rows *json);
 
-/* Whether a text, of which `start` is all or the first lines, is FORMAT_JSON or FORMAT_JSON_LINES; else FORMAT_DETECT.
- */
+/* FORMAT_JSON or FORMAT_JSON_LINES if the text that begins with these lines is that; else FORMAT_DETECT. */
 enum table_format fl_json_rows_detect(fl_span start);
 
 /* A spreadsheet's spelling of a cell, rewritten as programs write it; or the cell as it is. */
 struct cell fl_cell_respell(fl_table *table, struct cell cell);
-/* Reads 1/2/2024, 01.02.2024 or 2024/02/01 as its three numbers, and leaves in `text` what follows them. */
-bool fl_local_date(fl_span *text, unsigned parts[3]);
+
+struct local_date {
+	unsigned year, month, day;
+	bool is_certain; /* otherwise it was read month first, and month and day may have to change places */
+	fl_span time;    /* what follows it after a blank */
+};
+/* Reads a whole cell such as 1/2/2024, 01.02.2024, 2024/02/01, 1-Feb-24 or "Feb 1, 2024 9:30". */
+bool fl_local_date(fl_span text, struct local_date *out);

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* A value whose path is deeper or longer is one cell, since each of its columns would repeat that path. */
 #define PATH_DEPTH_LIMIT 12
+#define PATH_SIZE_LIMIT 1000
 
 static bool next_item(fl_scan *scan, struct fl_scan_value *key, struct fl_scan_value *value)
 {
@@ -113,7 +115,7 @@ static bool put_value(struct flattener *f, const struct fl_scan_value *value, un
 		return put_cell(f, fl_buf_span(&f->path), scalar_cell(f, value));
 	if (value->text.data == f->left_out)
 		return true;
-	if (depth >= PATH_DEPTH_LIMIT || is_large(value))
+	if (depth >= PATH_DEPTH_LIMIT || f->path.size > PATH_SIZE_LIMIT || is_large(value))
 		return put_cell(f, fl_buf_span(&f->path), digest_cell(f, value));
 	return put_items(f, value, depth);
 }

@@ -43,9 +43,10 @@ static bool fail_at(fl_table *table, const char *at)
 			at++;
 		line = 1 + fl_count_byte(fl_span_between(json->document.data, at), '\n');
 	}
-	return fl_table_fail(
-		table, FL_EINPUT, line,
-		"this is not valid JSON: look for a missing or extra comma, quote or bracket, or a cut-off end");
+	return fl_table_fail(table, FL_EINPUT, line,
+	                     "this is not valid JSON: look for a missing or extra comma, quote or bracket, a cut-off end, "
+	                     "or nesting over %d deep",
+	                     FL_SCAN_DEPTH_LIMIT);
 }
 
 static bool is_table(const struct fl_scan_value *value)
@@ -71,7 +72,6 @@ static size_t find_table(fl_span object, unsigned levels, fl_strings *path)
 			continue;
 		largest = size;
 		fl_strings_free(path);
-		*path = (fl_strings){0};
 		FL_SCOPED(fl_buf) name = {0};
 		fl_strings_take(path, fl_span_dup(fl_scan_text(&key, &name)));
 		fl_strings_extend(path, fl_strings_argv(&below));

@@ -51,6 +51,13 @@ bool fl_table_fail(fl_table *table, enum fl_error_code code, size_t line, const 
 	return false;
 }
 
+bool fl_table_too_wide(fl_table *table)
+{
+	return fl_table_fail(table, FL_ELIMIT, FL_MAX(table->line, (size_t)1),
+	                     "more than %s columns; set `format = text` to compare it by lines",
+	                     FL_GROUPED(TABLE_COLUMN_LIMIT));
+}
+
 static bool has_column(const fl_table *table, size_t number)
 {
 	FL_EACH (slot, table->slots) {
@@ -77,9 +84,7 @@ size_t fl_table_slot(fl_table *table, fl_span name)
 	if (slot != FL_NONE)
 		return slot;
 	if (table->slots.count == TABLE_COLUMN_LIMIT) {
-		fl_table_fail(table, FL_ELIMIT, FL_MAX(table->line, (size_t)1),
-		              "more than %s columns; set `format = text` to compare it by lines",
-		              FL_GROUPED(TABLE_COLUMN_LIMIT));
+		fl_table_too_wide(table);
 		return FL_NONE;
 	}
 	const struct schema *schema = table->boundary->schema;
@@ -245,10 +250,8 @@ static bool read_format(fl_table *table, bool skip)
 static bool read_row(fl_table *table, bool skip)
 {
 	table->scratch.size = 0;
-	if (table->retired.count) {
+	if (table->retired.count)
 		fl_strings_free(&table->retired);
-		table->retired = (fl_strings){0};
-	}
 	if (!skip && table->width)
 		memset(table->cells, 0, table->width * sizeof(*table->cells));
 	if (table->error || !read_format(table, skip))

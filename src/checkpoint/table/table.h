@@ -19,7 +19,8 @@ enum table_format { FORMAT_DETECT, FORMAT_CSV, FORMAT_JSON, FORMAT_JSON_LINES, F
 enum header_rule { HEADER_DETECT, HEADER_YES, HEADER_NO };
 /* Where the rows are in a JSON document that is one object. */
 enum json_shape { SHAPE_UNKNOWN, SHAPE_RECORD, SHAPE_MEMBERS, SHAPE_WRAPPER };
-enum date_order { DATES_AS_WRITTEN, DATES_MONTH_FIRST, DATES_DAY_FIRST };
+/* Certain dates name their month, or start with their year. */
+enum date_order { DATES_AS_WRITTEN, DATES_CERTAIN, DATES_MONTH_FIRST, DATES_DAY_FIRST };
 
 /* All zeroes but for `lock` is an empty one. The two lists hold shell patterns. */
 struct schema {

@@ -105,6 +105,55 @@ static void dialects_and_formats_are_no_difference(void **state FL_UNUSED)
 	expect("a 1.50\nmean=0.3\n", "mean=0.30000000000000004\r\n\r\n  a      1.5\r\n", NULL);
 }
 
+static void a_spreadsheet_may_respell_dates(void **state FL_UNUSED)
+{
+	static const char *const same[][2] = {
+		{"2024-01-15", "15-Jan-24"},
+		{"1985-09-07", "7-Sep-85"},
+		{"2024-09-07", "7 Sept 2024"},
+		{"2024-02-03", "February 3, 2024"},
+		{"2024-02-03", "2024/02/03"},
+		{"2024-01-15", "1/15/24"},
+		{"9999-12-31", "12/31/9999"},
+		{"2024-01-15 21:30:00", "15 JAN 2024 9:30 PM"},
+		{"2024-01-15 00:05:10", "1/15/2024 12:05:10 AM"},
+		{"1/15/2024", "15-Jan-24"},
+	};
+	for (size_t i = 0; i < FL_COUNT(same); i++) {
+		FL_AUTO_FREE char *original = fl_format("id,day\n1,%s\n", same[i][0]);
+		FL_AUTO_FREE char *saved = fl_format("id,day\r\n1,\"%s\"\r\n", same[i][1]);
+		expect(original, saved, NULL);
+	}
+	expect("day\n2024-01-15\n2024-01-16\n", "day\r\n1/15/2024\r\n1/16/2024\r\n", NULL);
+	expect("id,day\n1,2/1/2024\n", "id,day\r\n1,2-Jan-24\r\n", NULL);
+	expect("id,day\n1,2024-01-02\n", "id,day\r\n1,1-Feb-24\r\n", "changed day; it went from 2024-01-02 to 2024-02-01");
+	expect("id,day\n1,2024-01-02\n", "id,day\r\n1,2-Box-24\r\n", "changed day; it went from 2024-01-02 to 2-Box-24");
+	/* With no sign of a spreadsheet, it is the program that has changed its format. */
+	expect("id,day\n1,2024-01-15\n", "id,day\n1,15-Jan-24\n", "changed day; it went from 2024-01-15 to 15-Jan-24");
+}
+
+static void a_difference_that_would_not_show_is_escaped(void **state FL_UNUSED)
+{
+	expect("id,v\n1,ok\n", "id,v\n1,\033[32mok\n", "changed v; it went from ok to \"\\u001B[32mok\"");
+	expect("[{\"v\":\"ok\"}]", "[{\"v\":\"ok\\u0000\"}]", "changed v; it went from ok to \"ok\\u0000\"");
+}
+
+/* Reading two thousand million rows takes minutes, so the count is moved on. */
+static void rows_past_the_limit_are_refused(void **state FL_UNUSED)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	FL_AUTO_FREE char *path = scratch_file(&scratch, "table", FL_SPAN("a\nb\n"));
+	struct schema schema = {.lock = PTHREAD_MUTEX_INITIALIZER};
+	struct boundary boundary = {.path = path, .name = "table", .schema = &schema, .dialect.format = FORMAT_TEXT};
+	FL_AUTO(fl_table) *table = NULL;
+	assert_ok(fl_table_open(&table, NULL, &boundary));
+	table->rows_read = TABLE_ROW_LIMIT - 1;
+	assert_true(fl_table_next(table));
+	assert_false(fl_table_next(table));
+	assert_error(fl_table_take_error(table), "table:2: more than 2,000,000,000 rows");
+	fl_schema_free(&schema);
+}
+
 static void rows_are_lost_added_repeated_and_changed(void **state FL_UNUSED)
 {
 	static const char table[] = "id,kind,amount\n1,a,1.00\n2,b,2.00\n3,b,3.00\n4,c,4.00\n";
@@ -317,6 +366,9 @@ int main(void)
 		cmocka_unit_test(spelling_and_last_digits_are_no_difference),
 		cmocka_unit_test(counts_cents_and_text_are_exact),
 		cmocka_unit_test(dialects_and_formats_are_no_difference),
+		cmocka_unit_test(a_spreadsheet_may_respell_dates),
+		cmocka_unit_test(a_difference_that_would_not_show_is_escaped),
+		cmocka_unit_test(rows_past_the_limit_are_refused),
 		cmocka_unit_test(rows_are_lost_added_repeated_and_changed),
 		cmocka_unit_test(json_has_rows_in_many_shapes),
 		cmocka_unit_test(a_malformed_table_gets_its_line),
