@@ -37,7 +37,7 @@ bool fl_feature_class_find(const char *name, enum fl_feature_class *out);
 
 /* What was seen in each run, and how each ended. */
 typedef struct fl_observations fl_observations;
-/* Past about `memory` bytes no new places are recorded, and the diagnosis is marked partial. */
+/* Past about `memory` bytes the places that were seen last are left out, and the diagnosis is marked partial. */
 FL_NONNULL_RESULT fl_observations *fl_observations_new(size_t memory);
 void fl_observations_free(fl_observations *observations);
 FL_DEFINE_AUTO(fl_observations)

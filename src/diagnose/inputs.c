@@ -95,17 +95,12 @@ static fl_error *run_input(trial *t, const char *path, enum fl_test_verdict verd
 	return fl_error_wrap(error, "the features that the command wrote for %s", path);
 }
 
-/* Takes `lines`. */
 static fl_error *run_inputs(trial *t, const fl_strings *paths, enum fl_test_verdict verdict, json_t *lines)
 {
 	const observer *o = t->o;
 	bool failing = verdict == FL_TEST_FAILED;
 	FL_AUTO_FREE char *folder = NULL;
-	fl_error *error = fl_observer_folder(o, failing ? "failing" : "passing", &folder);
-	if (error) {
-		json_decref(lines);
-		return error;
-	}
+	FL_TRY(fl_observer_folder(o, failing ? "failing" : "passing", &folder));
 	fl_strings_free(&t->env);
 	FL_TRY(fl_python_features_prepare(o, folder, lines, &t->env));
 	for (size_t i = 0; i < paths->count; i++) {
@@ -157,7 +152,8 @@ fl_error *fl_observe_inputs(const observer *o, fl_slice **slice)
 		FL_TRY(fl_native_build(&t.build, o));
 	FL_TRY(run_inputs(&t, &failing, FL_TEST_FAILED, NULL));
 	bool is_python = o->observations->collected == ALL_CLASSES;
-	FL_TRY(run_inputs(&t, &passing, FL_TEST_PASSED, lines_seen(o->observations)));
+	json_auto_t *reached = lines_seen(o->observations);
+	FL_TRY(run_inputs(&t, &passing, FL_TEST_PASSED, reached));
 	hook_reader_finish(t.hooks);
 	if (!o->observations->points.count)
 		return fl_error_new(

@@ -15,7 +15,6 @@ static const unsigned FORMS[] = {
 	SAW(ONE),
 	SAW(MANY),
 	SAW(ONE) | SAW(MANY),
-
 };
 
 /* From the simplest kind of fact to the least telling. */

@@ -1,5 +1,4 @@
 /* Turns the logs of src/probes/native/hooks.c into observations. */
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "native_places.h"
@@ -81,8 +80,9 @@ static size_t point_at(const hook_reader *r, enum fl_feature_class kind, struct 
                        const char *other)
 {
 	name = fl_span_trim(name);
-	FL_AUTO_FREE char *text =
-		name.size > QUOTE_LIMIT ? fl_format("%.*s...", QUOTE_LIMIT - 3, name.data) : fl_span_dup(name);
+	FL_AUTO_FREE char *text = name.size > QUOTE_LIMIT
+	                              ? fl_format("%.*s...", FL_SPAN_ARG(fl_utf8_head(name, QUOTE_LIMIT - 3)))
+	                              : fl_span_dup(name);
 	return place.file
 	           ? fl_observed_point(r->observations, &(struct question){kind, place.file, place.line, text, other})
 	           : FL_NONE;
@@ -107,8 +107,7 @@ static struct exits *exits_of(hook_reader *r, const struct fact *fact)
 
 static bool is_loop(struct place place)
 {
-	fl_span text = statement_of(place);
-	return fl_span_starts(text, "for") || fl_span_starts(text, "while") || fl_span_starts(text, "do");
+	return fl_pattern_match(FL_PATTERN("^(?:for|while|do)\\b|^for_?each\\w*\\s*\\("), statement_of(place), NULL, 0);
 }
 
 /* FL_NONE for a jump back that is no loop statement's. */
@@ -146,21 +145,14 @@ static void add_edge(hook_reader *r, const struct fact *fact, struct place from)
 	fl_observed(r->observations, r->run, branch_point(r, fact, fact->other, from), SAW_TRUE);
 }
 
-static bool consists_of(fl_span text, int (*is_letter)(int))
+static bool is_variable(fl_span text)
 {
-	for (size_t i = 0; i < text.size; i++) {
-		unsigned char byte = (unsigned char)text.data[i];
-		if (!is_letter(byte) && !isdigit(byte) && byte != '_')
-			return false;
-	}
-	return true;
+	return fl_pattern_match(FL_PATTERN("^\\w+$"), text, NULL, 0);
 }
 
 static bool looks_constant(fl_span text)
 {
-	fl_span_eat(&text, "-");
-	return text.size && (isdigit((unsigned char)text.data[0]) || text.data[0] == '\'' ||
-	                     fl_span_starts(text, "sizeof") || consists_of(text, isupper));
+	return fl_pattern_match(FL_PATTERN("^-?(?:[\\d']|sizeof|[A-Z\\d_]+$)"), text, NULL, 0);
 }
 
 /* gcc reorders all but plain variables and adjusts constants. Where the order is unknown, only equality is kept. */
@@ -173,8 +165,7 @@ static void add_comparison(hook_reader *r, const struct fact *fact, struct place
 	FL_AUTO_FREE char *other = has_constant ? fl_format("%" PRId64, (int64_t)fact->other)
 	                           : found      ? fl_span_dup(right)
 	                                        : fl_strdup("the other");
-	bool ordered =
-		has_constant || (found && (r->is_clang || (consists_of(left, isalpha) && consists_of(right, isalpha))));
+	bool ordered = has_constant || (found && (r->is_clang || (is_variable(left) && is_variable(right))));
 	if (found && has_constant && looks_constant(left) != looks_constant(right))
 		left = looks_constant(left) ? right : left;
 	else if (!found || has_constant)

@@ -1,17 +1,11 @@
 /* Finds a comparison's two sides in a line of C or C++, since the hooks give only their values. */
-#include <ctype.h>
-
+#include "faultline/base/bytes.h"
 #include "native_places.h"
-
-static char byte_at(fl_span text, size_t at)
-{
-	return at < text.size ? text.data[at] : (char)0;
-}
 
 /* The size of the comparison operator at an offset, or 0. */
 static size_t operator_at(fl_span text, size_t at)
 {
-	char before = byte_at(text, at - 1), first = byte_at(text, at), second = byte_at(text, at + 1);
+	char before = fl_span_at(text, at - 1), first = fl_span_at(text, at), second = fl_span_at(text, at + 1);
 	if ((first == '=' || first == '!') && second == '=')
 		return 2;
 	if ((first != '<' && first != '>') || second == first || before == first || before == '-')
@@ -29,7 +23,7 @@ static bool is_boundary(fl_span text, size_t at)
 {
 	char byte = text.data[at];
 	if (byte == ':')
-		return byte_at(text, at - 1) != ':' && byte_at(text, at + 1) != ':';
+		return fl_span_at(text, at - 1) != ':' && fl_span_at(text, at + 1) != ':';
 	return !byte || strchr(";,?={}", byte) || operator_at(text, at) || is_logical(text, at) || is_logical(text, at - 1);
 }
 
@@ -81,7 +75,7 @@ bool fl_comparison_operands(fl_span source, uint32_t column, fl_span *left, fl_s
 	size_t after = at + operator_at(text, at);
 	*left = fl_span_trim(fl_span_from(fl_span_head(source, at), operand_end(text, at - 1, -1) + 1));
 	*right = fl_span_trim(fl_span_from(fl_span_head(source, operand_end(text, after, 1)), after));
-	if (fl_span_starts(*left, "return") && !isalnum((unsigned char)byte_at(*left, 6)) && byte_at(*left, 6) != '_')
+	if (fl_span_starts(*left, "return") && !fl_is_alnum(fl_span_at(*left, 6)) && fl_span_at(*left, 6) != '_')
 		*left = fl_span_trim(fl_span_from(*left, 6));
 	return left->size && right->size;
 }

@@ -1,10 +1,12 @@
 /* What each run saw at each point of the program, within a bound on memory. */
 #include "observations.h"
 
-/* What a point costs, with the features that will be made of it. Each word of a set is later copied into two columns.
- */
-#define POINT_COST 700
-#define WORD_COST (3 * sizeof(uint64_t))
+/* What a run and a point cost beside their names, and what the features do that will be made of a point. */
+#define RUN_COST 100
+#define POINT_COST 300
+#define FEATURES_COST 400
+/* A point has about two sets of runs, and each is later copied twice. */
+#define WORD_COST (6 * sizeof(uint64_t))
 
 fl_observations *fl_observations_new(size_t memory)
 {
@@ -13,14 +15,20 @@ fl_observations *fl_observations_new(size_t memory)
 	return observations;
 }
 
+static void forget(struct point *point)
+{
+	for (size_t i = 0; i < OUTCOME_COUNT; i++) {
+		free(point->seen[i].words);
+		point->seen[i] = (struct run_set){0};
+	}
+}
+
 void fl_observations_free(fl_observations *observations)
 {
 	if (!observations)
 		return;
-	FL_EACH (point, observations->points) {
-		for (size_t i = 0; i < OUTCOME_COUNT; i++)
-			free(point->seen[i].words);
-	}
+	FL_EACH (point, observations->points)
+		forget(point);
 	free(observations->points.items);
 	free(observations->verdicts.items);
 	fl_names_free(&observations->run_ids);
@@ -29,17 +37,30 @@ void fl_observations_free(fl_observations *observations)
 	free(observations);
 }
 
-size_t fl_observed_run(fl_observations *observations, const char *id)
-{
-	size_t run = fl_names_add(&observations->run_ids, fl_span_of(id));
-	if (run == observations->verdicts.count)
-		FL_PUSH(observations->verdicts, FL_TEST_UNKNOWN);
-	return run;
-}
-
 static size_t words_for_runs(const fl_observations *observations)
 {
 	return observations->verdicts.count / 64 + 1;
+}
+
+static bool has_room_for(const fl_observations *observations, size_t points)
+{
+	size_t each = FEATURES_COST + words_for_runs(observations) * WORD_COST;
+	return observations->point_bytes + points * each <= observations->memory;
+}
+
+size_t fl_observed_run(fl_observations *observations, const char *id)
+{
+	size_t run = fl_names_add(&observations->run_ids, fl_span_of(id));
+	if (run < observations->verdicts.count)
+		return run;
+	FL_PUSH(observations->verdicts, FL_TEST_UNKNOWN);
+	observations->run_bytes += RUN_COST + strlen(id);
+	/* Each run lengthens the sets of every point, so the newest points make way. */
+	while (observations->kept && !has_room_for(observations, observations->kept)) {
+		forget(&observations->points.items[--observations->kept]);
+		observations->partial = true;
+	}
+	return run;
 }
 
 size_t fl_observed_point(fl_observations *observations, const struct question *question)
@@ -50,12 +71,12 @@ size_t fl_observed_point(fl_observations *observations, const struct question *q
 	size_t number = fl_names_find(&observations->point_keys, fl_buf_span(&key));
 	if (number != FL_NONE)
 		return number;
-	size_t sets = (observations->points.count + 1) * 2 * words_for_runs(observations) * WORD_COST;
-	if (observations->partial || observations->used + sets > observations->memory) {
+	if (observations->partial || !has_room_for(observations, observations->kept + 1)) {
 		observations->partial = true;
 		return FL_NONE;
 	}
-	observations->used += POINT_COST + key.size;
+	observations->point_bytes += POINT_COST + key.size;
+	observations->kept++;
 	number = fl_names_add(&observations->point_keys, fl_buf_span(&key));
 	/* The key's own copy holds the three strings. */
 	struct point point = {.question = *question};
@@ -68,7 +89,7 @@ size_t fl_observed_point(fl_observations *observations, const struct question *q
 
 void fl_observed(fl_observations *observations, size_t run, size_t point, enum outcome outcome)
 {
-	if (point == FL_NONE)
+	if (point >= observations->kept)
 		return;
 	struct run_set *set = &observations->points.items[point].seen[outcome];
 	if (run / 64 >= set->count) {

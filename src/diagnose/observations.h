@@ -41,8 +41,10 @@ struct fl_observations {
 	fl_names run_ids;
 	FL_VEC(enum fl_test_verdict) verdicts; /* numbered as run_ids; only passed and failed runs count */
 	fl_names point_keys;
-	FL_VEC(struct point) points; /* in the order in which they were first seen */
-	size_t used, memory;
+	FL_VEC(struct point) points;   /* in the order in which they were first seen */
+	size_t kept;                   /* the points from here on were forgotten, to make room for more runs */
+	size_t memory;                 /* the bound, in bytes */
+	size_t point_bytes, run_bytes; /* estimates, without the sets of runs */
 	size_t changed;
 	unsigned collected; /* a bit for each class that the collectors could see */
 	bool partial;
@@ -52,7 +54,7 @@ struct fl_observations {
 /* Each finds or adds. A point is FL_NONE once the memory bound is reached. */
 size_t fl_observed_run(fl_observations *observations, const char *id);
 size_t fl_observed_point(fl_observations *observations, const struct question *question);
-/* FL_NONE as the point is ignored. */
+/* FL_NONE as the point, or one that was forgotten, is ignored. */
 void fl_observed(fl_observations *observations, size_t run, size_t point, enum outcome outcome);
 /* The same text is kept once. */
 FL_PRINTF(2, 3) void fl_observations_note(fl_observations *observations, const char *format, ...);

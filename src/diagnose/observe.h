@@ -19,7 +19,7 @@ FL_MUST_USE fl_error *fl_observe_inputs(const observer *o, fl_slice **slice);
 /* Makes an empty folder in the scratch. The caller frees *out. */
 FL_MUST_USE fl_error *fl_observer_folder(const observer *o, const char *name, char **out);
 
-/* The feature probe in `folder`, watching `lines` (which it takes; NULL for all); and reading what it wrote there. */
+/* The feature probe in `folder`, watching `lines` (NULL for all); and reading what it wrote there. */
 FL_MUST_USE fl_error *fl_python_features_prepare(const observer *o, const char *folder, json_t *lines, fl_strings *env);
 FL_MUST_USE fl_error *fl_python_features_read(const observer *o, const char *folder, bool with_verdicts);
 /* A slice to break ties, if one comes soon enough. `seconds` is what a plain run took. Only a cancel is an error. */

@@ -8,7 +8,7 @@ static const double SLOWDOWN = 30;
 
 fl_error *fl_python_features_prepare(const observer *o, const char *folder, json_t *lines, fl_strings *env)
 {
-	FL_TRY(fl_probe_settings_write(lines ? json_pack("{so}", "lines", lines) : json_object(), folder, env));
+	FL_TRY(fl_probe_settings_write(lines ? json_pack("{sO}", "lines", lines) : json_object(), folder, env));
 	double limit = o->options->failing ? 0 : o->options->time_limit * SLOWDOWN;
 	return fl_python_probe_prepare(o->project, folder, "features", o->options->argv, limit, env);
 }

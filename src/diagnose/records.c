@@ -48,10 +48,15 @@ static fl_error *observe(feature_reader *reader, size_t point, enum outcome outc
 	return NULL;
 }
 
+static fl_error *malformed_saw(void)
+{
+	return fl_error_new(FL_EINPUT, "a run's \"saw\" must map outcomes to lists of ids");
+}
+
 static fl_error *observe_ids(feature_reader *reader, const char *name, const json_t *ids)
 {
 	if (!json_is_array(ids))
-		return fl_error_new(FL_EINPUT, "a run's \"saw\" must map outcomes to lists of ids");
+		return malformed_saw();
 	enum outcome outcome = outcome_named(name);
 	for (size_t i = 0; i < json_array_size(ids); i++) {
 		const json_t *item = json_array_get(ids, i);
@@ -84,8 +89,11 @@ static fl_error *add_run(feature_reader *reader, const json_t *record)
 	if (!id)
 		return fl_error_new(FL_EINPUT, "a run needs a string \"id\"");
 	if (saw && !json_is_object(saw))
-		return observe_ids(reader, "saw", NULL);
+		return malformed_saw();
 	reader->run = fl_observed_run(reader->observations, id);
+	if (reader->observations->run_bytes > reader->observations->memory)
+		return fl_error_new(FL_ELIMIT, "the runs' ids alone need more than %zu MB; raise --memory",
+		                    reader->observations->memory >> 20);
 	FL_TRY(set_verdict(&reader->observations->verdicts.items[reader->run], json_object_get(record, "verdict")));
 	json_object_foreach (saw, name, ids)
 		FL_TRY(observe_ids(reader, name, ids));

@@ -51,7 +51,8 @@ static fl_error *observe_values(const observer *o, const fl_spectrum *spectrum)
 	FL_SCOPED(fl_strings) env = {0};
 	FL_SCOPED(fl_outcome) outcome = {0};
 	FL_TRY(fl_observer_folder(o, "values", &folder));
-	FL_TRY(fl_python_features_prepare(o, folder, fl_failing_lines_json(spectrum), &env));
+	json_auto_t *lines = fl_failing_lines_json(spectrum);
+	FL_TRY(fl_python_features_prepare(o, folder, lines, &env));
 	fl_task_progress(o->task, "Running the tests for their values", 0, 0);
 	struct fl_command command = {.argv = o->options->argv, .env = fl_strings_argv(&env), .merge_errors = true};
 	FL_TRY(fl_run(o->task, &command, &outcome));

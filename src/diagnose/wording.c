@@ -54,13 +54,13 @@ unsigned fl_outcomes_of(enum fl_feature_class kind)
 static void add_order(const struct question *question, unsigned outcomes, fl_buf *out)
 {
 	static const char *const operators[] = {"!=", "<", "==", "<=", ">", "!=", ">=", "=="};
-	const char *operator= operators[outcomes >> SAW_LESS & 7], *other = *question->other ? question->other : "0";
+	const char *sign = operators[outcomes >> SAW_LESS & 7], *other = *question->other ? question->other : "0";
 	if (question->kind != FL_FEATURE_RETURN_VALUE)
-		fl_buf_printf(out, "%s %s %s", question->name, operator, other);
+		fl_buf_printf(out, "%s %s %s", question->name, sign, other);
 	else if (outcomes == SAW(EQUAL))
 		fl_buf_printf(out, "%s returns %s", question->name, other);
 	else
-		fl_buf_printf(out, "%s returns a value %s %s", question->name, operator, other);
+		fl_buf_printf(out, "%s returns a value %s %s", question->name, sign, other);
 }
 
 static void add_count(const struct question *question, unsigned outcomes, fl_buf *out)

@@ -1,4 +1,4 @@
-/* What `diagnose` and `slice` share: their command, their memory bound, and ranking again. */
+/* What `diagnose` and `slice` share: their command and their memory bound. */
 #include "explain.h"
 
 #include "saved_command.h"

@@ -46,7 +46,7 @@ static fl_error *parse_options(const fl_call *call, struct fl_slice_options *opt
 /* Finds the first failing test by a quick run, so that only it is run slowly. A script has no tests, and gives none. */
 static fl_error *choose_test(fl_call *call, fl_collection *collection, struct fl_slice_options *options)
 {
-	struct fl_collect_options quick = {.argv = options->argv};
+	struct fl_collect_options quick = {.argv = options->argv, .test_limit = options->time_limit};
 	FL_AUTO(fl_error) *error = fl_collect(collection, call->task, call->project, &quick);
 	if (error)
 		return error->code == FL_EINPUT ? NULL : FL_TAKE(error);

@@ -105,6 +105,18 @@ def test_inputs_to_a_c_program(faultline, compiler, bad, condition):
     assert not (faultline.folder / "postage").exists()
 
 
+def test_a_statement_that_only_starts_like_a_loop_is_none(faultline):
+    require_tool("gcc")
+    source = (
+        "#include <stdio.h>\nint main(void)\n{\n\tint n = getchar() - '0', done = 0;\nagain:\n"
+        "\tdone++; if (done < n) goto again;\n\twhile (n > 0)\n\t\tn--;\n}\n"
+    )
+    faultline.write({"count.c": source})
+    write_inputs(faultline, ["1", "1"], ["5", "6"])
+    answer = faultline.json("diagnose", "--top", "0", "--build", "gcc count.c", *FOLDERS, "--", "./a.out")
+    assert {feature["line"] for feature in answer["features"] if feature["kind"] == "loop"} == {7}
+
+
 def test_a_program_that_make_built_needs_no_build_line(faultline):
     require_tool("make", "cc")
     faultline.copy(ROOT / "tests" / "projects" / "c-postage")

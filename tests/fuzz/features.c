@@ -1,7 +1,11 @@
-/* Each line as a feature record, a saved diagnosis, a saved slice and a line of C; then a diagnosis of the records. */
+/*
+ * Each line as a feature record, a saved diagnosis, a saved slice and a line of C; the whole as a log of the
+ * coverage hooks; then a diagnosis of the records.
+ */
 #include "../../src/diagnose/native_places.h"
-#include "../../src/diagnose/observations.h"
+#include "../../src/diagnose/observe.h"
 #include "faultline/case.h"
+#include "scratch.h"
 
 static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
 {
@@ -16,6 +20,16 @@ static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
 	type->clues(data, &clues);
 	json_decref(type->json(data));
 	type->free(data);
+}
+
+/* The module is given, so that the log cannot name just any file of this machine's. */
+static void read_as_hook_log(fl_observations *observations, const uint8_t *data, size_t size)
+{
+	FL_AUTO_FREE char *path = fuzz_file("log.hooks", data, size);
+	FL_AUTO(hook_reader) *hooks = hook_reader_new(observations);
+	struct hook_log log = {path, fl_observed_run(observations, "hooks"), "/dev/null", fuzz_scratch.path};
+	fl_error_free(hook_reader_add(hooks, NULL, &log));
+	hook_reader_finish(hooks);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -33,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		show_saved(&fl_slice_evidence, record);
 		json_decref(record);
 	}
+	read_as_hook_log(observations, data, size);
 	FL_AUTO(fl_diagnosis) *diagnosis = NULL;
 	if (fl_diagnose(&diagnosis, NULL, observations, &(struct fl_diagnose_options){.depth = 3}))
 		abort();
