@@ -4,6 +4,7 @@
 #include "stages.h"
 
 #define SHOWN_ROWS 5
+#define SHOWN_ERROR_LINES 20
 #define SHOWN_NOISY_STAGES 4
 
 const char *fl_stage_intended(const struct fl_stage *stage)
@@ -19,11 +20,6 @@ const char *fl_stages_observed(const fl_stages *stages, size_t stage)
 	return stage == stages->running ? "running" : shown->output ? "not compared" : "not run";
 }
 
-static bool is_wrong(const fl_finding *finding)
-{
-	return finding->verdict == FL_STAGE_MISMATCH || finding->verdict == FL_STAGE_FAILED;
-}
-
 void fl_stages_add_verdict(const fl_stages *stages, size_t stage, fl_buf *out)
 {
 	const struct fl_stage *shown = &stages->all.items[stage];
@@ -34,7 +30,7 @@ void fl_stages_add_verdict(const fl_stages *stages, size_t stage, fl_buf *out)
 	FL_SCOPED(fl_buf) masking = {0};
 	if (verdict == FL_STAGE_MISMATCH)
 		fl_buf_puts(out, ", the first");
-	if (shown->isolated && is_wrong(&shown->in_isolation))
+	if (shown->isolated && fl_verdict_is_wrong(shown->in_isolation.verdict))
 		fl_buf_puts(out, ", a fault of its own");
 	else if (fl_stages_masks(stages, stage, &masking))
 		fl_buf_puts(out, fl_span_starts(fl_buf_span(&masking), "matches") ? ", matches again" : ", error shrinks");
@@ -200,7 +196,7 @@ void fl_stages_text(const fl_stages *stages, fl_buf *out)
 	size_t before = out->size;
 	if (first != FL_NONE) {
 		fl_finding_add_rows(&stages->all.items[first].finding, SHOWN_ROWS, out);
-		add_errors(stages->all.items[first].errors, 20, out);
+		add_errors(stages->all.items[first].errors, SHOWN_ERROR_LINES, out);
 	}
 	fl_buf_puts(out, out->size > before ? "\n" : "");
 	FL_SCOPED(fl_strings) remarks = {0};

@@ -36,22 +36,32 @@ void fl_driver_free(fl_driver *driver)
 	fl_strings_free(&driver->env);
 	fl_expectation_free(&driver->expectation);
 	program_run_free(&driver->program);
+	fl_arena_free(&driver->arena);
 	free(driver);
 }
 
-fl_error *fl_driver_runner(fl_driver *driver, const char *label, struct runner *out, char **into)
+fl_error *fl_driver_runner(struct runner *out, fl_driver *driver, enum purpose purpose)
 {
+	/* When the whole pipeline runs, the next stage may read a named output by its name, so that must be written. */
+	static const struct {
+		const char *folder;
+		bool spares_outputs;
+	} purposes[] = {
+		[TO_OBSERVE] = {"observed", false}, [TO_RECORD] = {"good", false},     [TO_FIND_NOISE] = {"trial", false},
+		[TO_REPEAT] = {"repeated", true},   [TO_ISOLATE] = {"isolated", true}, [TO_TRACE] = {"traced", true},
+	};
+	*out = (struct runner){
+		.task = driver->task,
+		.pipeline = &driver->stages->pipeline,
+		.folder = driver->stages->folder,
+		.env = fl_strings_argv(&driver->env),
+		.spares_outputs = purposes[purpose].spares_outputs,
+	};
 	FL_AUTO_FREE char *commands = fl_stages_commands(driver->stages);
 	if (*commands) {
 		FL_TRY(fl_driver_open_workspace(driver));
-		*into = fl_path_join(driver->workspace, label);
+		out->into = fl_arena_format(&driver->arena, "%s/%s", driver->workspace, purposes[purpose].folder);
 	}
-	*out = (struct runner){driver->task,
-	                       &driver->stages->pipeline,
-	                       driver->stages->folder,
-	                       fl_strings_argv(&driver->env),
-	                       *into,
-	                       .spares_outputs = !fl_str_equal(label, "observed")};
 	return NULL;
 }
 
@@ -180,8 +190,7 @@ static void adopt_reported_stages(fl_driver *driver)
 fl_error *fl_driver_run_program(fl_driver *driver)
 {
 	struct runner runner;
-	FL_AUTO_FREE char *into = NULL;
-	FL_TRY(fl_driver_runner(driver, "observed", &runner, &into));
+	FL_TRY(fl_driver_runner(&runner, driver, TO_OBSERVE));
 	fl_driver_show(driver, FL_NONE, NULL);
 	fl_task_progress(driver->task, "Running the program", 0, 0);
 	FL_TRY(fl_run_program(&driver->program, &runner, driver->input));

@@ -16,13 +16,16 @@ struct fl_driver {
 	fl_expectation expectation;
 	program_run program; /* its latest run, if the pipeline is one program and that has run */
 	bool program_ran;
+	fl_arena arena;
 };
 
 /* workspace.c. Sets driver->workspace: the search's own folder, which is made if it is new or gone. */
 FL_MUST_USE fl_error *fl_driver_open_workspace(fl_driver *driver);
 
-/* A runner that keeps boundaries in the workspace, under `label`; only "observed" writes the user's. Free *into. */
-FL_MUST_USE fl_error *fl_driver_runner(fl_driver *driver, const char *label, struct runner *out, char **into);
+/* Why stages are run. Each purpose keeps its boundaries in a folder of its own in the workspace. */
+enum purpose { TO_OBSERVE, TO_RECORD, TO_FIND_NOISE, TO_REPEAT, TO_ISOLATE, TO_TRACE };
+/* The runner is valid as long as the driver. */
+FL_MUST_USE fl_error *fl_driver_runner(struct runner *out, fl_driver *driver, enum purpose purpose);
 /* Makes `stage`, which may be FL_NONE, the running one, and tells the listener. */
 void fl_driver_show(fl_driver *driver, size_t stage, const char *doing);
 /* The input that a stage had in this run; NULL if it has none, or that has not been made. */

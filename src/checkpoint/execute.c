@@ -138,7 +138,7 @@ fl_error *fl_run_stage(stage_run *out, const struct runner *runner, const char *
 	if (runner->spares_outputs && strstr(command, "{output}"))
 		free(FL_TAKE(named));
 	FL_AUTO_FREE char *line = fl_fill_in(
-		command, FL_ARGV("stage", stage, "input", input ? input : "/dev/null", "output", named ? named : own), true);
+		command, FL_ARGV("stage", stage, "input", input ? input : "/dev/null", "output", named ? named : own));
 	if (named)
 		return run_to_named_file(out, runner, index, line, input, named);
 	unlink(own);

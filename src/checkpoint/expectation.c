@@ -3,12 +3,11 @@
 
 #include "intent.h"
 
-#define EXPECTATION_LIMIT ((size_t)16 << 20)
-
 struct reading {
 	fl_expectation *out;
 	const char *stage;
 	const char *key;
+	size_t line; /* of the key, if it is a relation */
 };
 
 void fl_expectation_free(fl_expectation *expectation)
@@ -69,8 +68,7 @@ static fl_error *add_typed(struct reading *reading, const char *column, const js
 		fl_buf_printf(&text, "%s ", column);
 	add_setting(&text, value, column || fl_str_equal(reading->key, "rows") ? ".." : ", ");
 	FL_AUTO_FREE char *section = fl_format("stage %s", reading->stage);
-	struct fl_ini_entry entry = {section, reading->key, fl_buf_str(&text), reading->out->name,
-	                             line_of(reading->out, reading->stage, reading->key)};
+	struct fl_ini_entry entry = {section, reading->key, fl_buf_str(&text), reading->out->name, reading->line};
 	FL_SCOPED(fl_intent) intent = {0};
 	FL_TRY(fl_intent_parse(&intent, &entry));
 	fl_pipeline_add(&reading->out->typed, entry);
@@ -88,6 +86,7 @@ static fl_error *read_member(struct reading *reading, json_t *value)
 		return fl_error_new(FL_EINPUT,
 		                    "a stage has no \"%s\" here; it takes rows, sum, range, unique, not-null, columns and file",
 		                    key);
+	reading->line = line_of(reading->out, reading->stage, key);
 	if (!fl_str_equal(key, "sum") && !fl_str_equal(key, "range"))
 		return add_typed(reading, NULL, value);
 	if (!json_is_object(value))
@@ -116,7 +115,7 @@ static fl_error *read_stage(struct reading *reading, json_t *stage)
 {
 	if (fl_str_equal(reading->stage, RECORDING_MEMBER))
 		return check_version(stage);
-	FL_TRY(fl_stage_name_check(reading->stage));
+	FL_TRY(fl_stage_name_check(fl_span_of(reading->stage)));
 	if (!json_is_object(stage))
 		return fl_error_new(FL_EINPUT, "the stage %s must have an object, such as {\"rows\": 3842}", reading->stage);
 	json_t *value;
@@ -140,8 +139,8 @@ fl_error *fl_expectation_read(fl_expectation *out, fl_task *task, const char *pa
 	if (!json_is_object(out->document))
 		return fl_error_new(FL_EINPUT,
 		                    "%s:1: an expectation is an object of stages, such as {\"clean\": {\"rows\": 3842}}", name);
-	if (json_object_size(out->document) > FL_STAGE_LIMIT + 1)
-		return fl_error_new(FL_ELIMIT, "%s:1: there are more than %zu stages", name, FL_STAGE_LIMIT);
+	size_t count = json_object_size(out->document) - (json_object_get(out->document, RECORDING_MEMBER) != NULL);
+	FL_TRY(fl_error_wrap(fl_stage_count_check(count), "%s:1", name));
 	struct reading reading = {.out = out};
 	json_t *stage;
 	json_object_foreach (out->document, reading.stage, stage) {

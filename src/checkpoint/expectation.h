@@ -8,6 +8,7 @@
 
 #define RECORDING_MEMBER "$recording"
 #define RECORDING_VERSION 1
+#define EXPECTATION_LIMIT ((size_t)16 << 20)
 
 /* All zeroes is one that expects nothing. */
 typedef struct fl_expectation {

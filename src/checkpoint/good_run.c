@@ -75,12 +75,10 @@ static fl_error *learn_noise(good_run *first, const good_run *later, const fl_dr
 }
 
 /* Takes over the folder and environment of `place`, if it is given. */
-static fl_error *run_trial(good_run *out, fl_driver *driver, const char *label, const struct runner *place)
+static fl_error *run_trial(good_run *out, fl_driver *driver, enum purpose purpose, const struct runner *place)
 {
 	struct runner runner;
-	FL_AUTO_FREE char *into = NULL;
-	FL_TRY(fl_driver_runner(driver, label, &runner, &into));
-	runner.spares_outputs = false; /* the next stage may read the file by its name */
+	FL_TRY(fl_driver_runner(&runner, driver, purpose));
 	if (place) {
 		runner.folder = place->folder;
 		runner.env = place->env;
@@ -90,14 +88,14 @@ static fl_error *run_trial(good_run *out, fl_driver *driver, const char *label, 
 
 static fl_error *run_trials(good_run *first, fl_driver *driver, const struct runner *place, size_t trials)
 {
-	FL_TRY(run_trial(first, driver, "good", place));
+	FL_TRY(run_trial(first, driver, TO_RECORD, place));
 	double first_ended = fl_clock();
 	for (size_t trial = 2; trial <= trials; trial++) {
 		/* A time stamp in whole seconds would pass for a constant if all trials fell within one. */
 		if (trial == trials)
 			fl_task_pause(driver->task, first_ended + 1 - fl_clock());
 		FL_SCOPED(good_run) later = {0};
-		FL_TRY(run_trial(&later, driver, "trial", place));
+		FL_TRY(run_trial(&later, driver, TO_FIND_NOISE, place));
 		FL_TRY(learn_noise(first, &later, driver));
 	}
 	FL_EACH (boundary, *first)

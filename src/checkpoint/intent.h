@@ -31,19 +31,25 @@ void fl_intent_describe(const fl_intent *intent, fl_buf *out);
 /* Appends a number with as many decimals as it needs, and no fewer than two if it needs any. */
 void fl_buf_add_typed_number(fl_buf *out, double value);
 
-/* A boundary under test, with the one before it. The surveys are made when they are first needed. */
+/* One end of a stage. */
+struct stage_end {
+	struct named_file file;     /* an input's path may be NULL */
+	const compare_rules *rules; /* by which it is read */
+	fl_survey *survey;          /* made when it is first needed */
+};
+
+/* A boundary under test, with the one before it. */
 typedef struct intent_subject {
 	fl_task *task;
 	const char *folder; /* where a check runs */
 	const char *const *env;
 	const char *stage;
 	double time_limit;
-	const compare_rules *rules;
-	struct named_file files[2]; /* the stage's input, whose path may be NULL, and its output */
-	fl_survey *surveys[2];
+	struct stage_end input, output;
 } intent_subject;
 void intent_subject_free(intent_subject *subject);
-FL_MUST_USE fl_error *fl_subject_survey(intent_subject *subject, bool of_output, const fl_survey **out);
+/* Sees to it that `end`, which is one of the subject's, has its survey. */
+FL_MUST_USE fl_error *fl_subject_survey(const intent_subject *subject, struct stage_end *end);
 
 /* If the intent does not hold, makes `finding` a mismatch that says how. */
 FL_MUST_USE fl_error *fl_intent_test(const fl_intent *intent, intent_subject *subject, fl_finding *finding);

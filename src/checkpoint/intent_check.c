@@ -7,23 +7,19 @@
 
 void intent_subject_free(intent_subject *subject)
 {
-	fl_survey_free(subject->surveys[0]);
-	fl_survey_free(subject->surveys[1]);
+	fl_survey_free(subject->input.survey);
+	fl_survey_free(subject->output.survey);
 }
 
-fl_error *fl_subject_survey(intent_subject *subject, bool of_output, const fl_survey **out)
+fl_error *fl_subject_survey(const intent_subject *subject, struct stage_end *end)
 {
-	if (!subject->files[of_output].path)
+	if (!end->file.path)
 		return fl_error_new(FL_EUSAGE, "%s has no input to be held to; name one with `input`", subject->stage);
-	compare_rules rules = {0};
-	if (of_output)
-		rules = *subject->rules;
+	/* A relation may name a column that comparisons leave out. */
+	compare_rules rules = *end->rules;
 	rules.ignore = (fl_strings){0};
 	rules.noise = NULL;
-	if (!subject->surveys[of_output])
-		FL_TRY(fl_survey_new(&subject->surveys[of_output], subject->task, &rules, subject->files[of_output]));
-	*out = subject->surveys[of_output];
-	return NULL;
+	return end->survey ? NULL : fl_survey_new(&end->survey, subject->task, &rules, end->file);
 }
 
 /* Takes `text`. */
@@ -41,13 +37,16 @@ static struct column_profile column_named(const fl_survey *survey, const char *n
 	return fl_profile_column(&survey->profile, fl_schema_find(&survey->schema, fl_span_of(name)));
 }
 
-static double quantity_of(const fl_intent *intent, const fl_survey *survey, bool of_output)
+static double count_rows(const fl_survey *survey)
 {
-	if (intent->kind == RELATION_SUM)
-		return fl_column_total(column_named(survey, intent->columns.items[!of_output]));
-	if (fl_span_ends(fl_span_of(survey->profile.boundary.path), VALUES_SUFFIX))
-		return fl_column_total(column_named(survey, "rows"));
-	return (double)survey->profile.rows;
+	struct column_profile reported = column_named(survey, "rows");
+	bool has_values = fl_span_ends(fl_span_of(survey->profile.boundary.path), VALUES_SUFFIX);
+	return has_values && reported.numbers ? fl_column_total(reported) : (double)survey->profile.rows;
+}
+
+static double sum_of(const fl_survey *survey, const char *column)
+{
+	return fl_column_total(column_named(survey, column));
 }
 
 static fl_error *find_bounds(const fl_intent *intent, intent_subject *subject, double *low, double *high)
@@ -56,14 +55,14 @@ static fl_error *find_bounds(const fl_intent *intent, intent_subject *subject, d
 	*high = intent->high;
 	if (intent->bounds == FIXED_BOUNDS)
 		return NULL;
-	const fl_survey *input;
-	FL_TRY(fl_subject_survey(subject, false, &input));
+	FL_TRY(fl_subject_survey(subject, &subject->input));
+	const fl_survey *input = subject->input.survey;
 	if (intent->kind == RELATION_SUM && input->profile.rows && !column_named(input, intent->columns.items[1]).numbers)
 		return fl_entry_blame(fl_error_new(FL_EINPUT,
 		                                   "the input of %s has no numbers under %s; write `kept from COLUMN`",
 		                                   subject->stage, intent->columns.items[1]),
 		                      intent->entry);
-	double before = quantity_of(intent, input, false);
+	double before = intent->kind == RELATION_SUM ? sum_of(input, intent->columns.items[1]) : count_rows(input);
 	*low = intent->bounds == AT_MOST_INPUT ? -INFINITY : before;
 	*high = intent->bounds == AT_LEAST_INPUT ? INFINITY : before;
 	return NULL;
@@ -72,15 +71,14 @@ static fl_error *find_bounds(const fl_intent *intent, intent_subject *subject, d
 /* If a stage should have kept its rows, its input says which ones came or went. */
 static fl_error *blame_rows(intent_subject *subject, double expected, fl_finding *finding)
 {
-	const fl_survey *input;
-	FL_AUTO(fl_error) *unreadable = fl_subject_survey(subject, false, &input);
-	if (unreadable || (double)input->profile.rows != expected)
+	FL_AUTO(fl_error) *unreadable = fl_subject_survey(subject, &subject->input);
+	if (unreadable || (double)subject->input.survey->profile.rows != expected)
 		return NULL;
-	compare_rules rules = *subject->rules;
+	compare_rules rules = *subject->output.rules;
 	rules.keys_only = true;
 	rules.noise = NULL;
 	FL_SCOPED(fl_finding) keys = {0};
-	FL_TRY(fl_compare(&keys, subject->task, &rules, subject->files[0], subject->files[1]));
+	FL_TRY(fl_compare(&keys, subject->task, &rules, subject->input.file, subject->output.file));
 	int64_t gone = fl_json_get_int(keys.difference, "lost");
 	int64_t come = fl_json_get_int(keys.difference, "added") + fl_json_get_int(keys.difference, "repeated");
 	if (keys.text && (gone == 0) != (come == 0)) {
@@ -110,8 +108,10 @@ static fl_error *test_quantity(const fl_intent *intent, intent_subject *subject,
 {
 	double low, high;
 	FL_TRY(find_bounds(intent, subject, &low, &high));
-	double observed = quantity_of(intent, subject->surveys[1], true), nearest = fmin(fmax(observed, low), high);
-	const compare_rules *rules = subject->rules;
+	const fl_survey *output = subject->output.survey;
+	double observed = intent->kind == RELATION_SUM ? sum_of(output, intent->columns.items[0]) : count_rows(output);
+	double nearest = fmin(fmax(observed, low), high);
+	const compare_rules *rules = subject->output.rules;
 	struct tolerance tolerance = {.relative = 1e-12, .absolute = DEFAULT_TOLERANCE};
 	if (rules->has_tolerance && intent->kind == RELATION_SUM)
 		tolerance = (struct tolerance){fmax(rules->relative, 1e-12), rules->absolute, true};
@@ -190,7 +190,7 @@ static fl_error *flag_rows(const fl_intent *intent, fl_task *task, const fl_surv
 
 static fl_error *test_rows(const fl_intent *intent, intent_subject *subject, fl_finding *finding)
 {
-	const fl_survey *survey = subject->surveys[1];
+	const fl_survey *survey = subject->output.survey;
 	size_t rows = survey->profile.rows;
 	FL_AUTO_FREE uint8_t *flags = fl_alloc(rows + 1, 1);
 	FL_TRY(flag_rows(intent, subject->task, survey, flags));
@@ -208,9 +208,10 @@ static fl_error *test_rows(const fl_intent *intent, intent_subject *subject, fl_
 
 static fl_error *test_command(const fl_intent *intent, const intent_subject *subject, fl_finding *finding)
 {
-	const char *input = subject->files[0].path ? subject->files[0].path : "/dev/null", *output = subject->files[1].path;
+	const char *input = subject->input.file.path ? subject->input.file.path : "/dev/null";
+	const char *output = subject->output.file.path;
 	FL_AUTO_FREE char *line =
-		fl_fill_in(intent->entry->value, FL_ARGV("stage", subject->stage, "input", input, "output", output), true);
+		fl_fill_in(intent->entry->value, FL_ARGV("stage", subject->stage, "input", input, "output", output));
 	FL_SCOPED(fl_outcome) outcome = {0};
 	FL_TRY(fl_run(subject->task,
 	              &(struct fl_command){.argv = FL_ARGV("/bin/sh", "-c", line),
@@ -250,9 +251,8 @@ fl_error *fl_intent_test(const fl_intent *intent, intent_subject *subject, fl_fi
 		return NULL;
 	if (intent->kind == RELATION_CHECK)
 		return test_command(intent, subject, finding);
-	const fl_survey *survey;
-	FL_TRY(fl_subject_survey(subject, true, &survey));
-	const char *missing = missing_column(intent, survey);
+	FL_TRY(fl_subject_survey(subject, &subject->output));
+	const char *missing = missing_column(intent, subject->output.survey);
 	if (missing && !is_broken)
 		set_broken(finding, fl_format("has no column %s", missing), "missing columns", 0, 1);
 	if (missing || intent->kind == RELATION_COLUMNS)

@@ -65,15 +65,15 @@ static fl_error *compare_with_intended(fl_finding *out, const fl_driver *driver,
 	if (!fl_path_is_file(intended))
 		return fl_error_new(FL_EINPUT, "%s, the intended boundary of %s, is %s", name, subject->stage,
 		                    fl_path_exists(intended) ? "not a regular file" : "missing; restore it, or record again");
-	return fl_compare(out, driver->task, subject->rules, (struct named_file){intended, name}, subject->files[1]);
+	return fl_compare(out, driver->task, subject->output.rules, (struct named_file){intended, name},
+	                  subject->output.file);
 }
 
 static fl_error *summarise(fl_finding *out, intent_subject *subject)
 {
-	const fl_survey *survey;
-	FL_AUTO(fl_error) *error = fl_subject_survey(subject, true, &survey);
+	FL_AUTO(fl_error) *error = fl_subject_survey(subject, &subject->output);
 	if (!error) {
-		out->observed = fl_survey_summary(survey, subject->rules);
+		out->observed = fl_survey_summary(subject->output.survey, subject->output.rules);
 		return NULL;
 	}
 	if (error->code != FL_EINPUT)
@@ -81,6 +81,23 @@ static fl_error *summarise(fl_finding *out, intent_subject *subject)
 	out->verdict = FL_STAGE_MISMATCH;
 	out->observed = fl_strdup("malformed");
 	out->text = fl_format("wrote a malformed table: %s", error->message);
+	return NULL;
+}
+
+static fl_error *test_intents(fl_finding *out, const fl_driver *driver, size_t stage, intent_subject *subject)
+{
+	FL_SCOPED(intent_list) intents = {0};
+	list_intents(driver, subject->stage, &intents);
+	FL_EACH (intent, intents) {
+		FL_AUTO(fl_error) *error = fl_intent_test(intent, subject, out);
+		/* An earlier fault may have left this stage an input that is malformed, or that lacks the column. */
+		if (error && error->code == FL_EINPUT && stage > fl_stages_first(driver->stages))
+			fl_task_note(driver->task, "A relation of %s was not tested: %s.", subject->stage, error->message);
+		else if (error)
+			return FL_TAKE(error);
+		else if (out->verdict == FL_STAGE_UNPROBED)
+			out->verdict = FL_STAGE_MATCH;
+	}
 	return NULL;
 }
 
@@ -97,6 +114,9 @@ fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage
 	FL_SCOPED(compare_rules) rules = {
 		.noise = json_object_get(json_object_get(driver->expectation.document, name), "noise")};
 	fl_pipeline_rules(&stages->pipeline, name, &rules);
+	FL_SCOPED(compare_rules) input_rules = {0};
+	if (stage)
+		fl_pipeline_rules(&stages->pipeline, stages->all.items[stage - 1].name, &input_rules);
 	FL_AUTO_FREE char *shown = name_for_messages(driver, stage, run->output);
 	FL_SCOPED(intent_subject) subject = {
 		.task = driver->task,
@@ -104,18 +124,10 @@ fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage
 		.env = fl_strings_argv(&driver->env),
 		.stage = name,
 		.time_limit = fl_pipeline_number(&stages->pipeline, name, "timeout"),
-		.rules = &rules,
-		.files = {{input, input ? fl_project_relative(driver->context->project, input) : NULL}, {run->output, shown}},
+		.input = {{input, input ? fl_project_relative(driver->context->project, input) : NULL}, &input_rules},
+		.output = {{run->output, shown}, &rules},
 	};
 	FL_AUTO_FREE char *intended = fl_driver_intended_file(driver, stage);
 	FL_TRY(intended ? compare_with_intended(out, driver, &subject, intended) : summarise(out, &subject));
-	FL_SCOPED(intent_list) intents = {0};
-	if (out->verdict != FL_STAGE_MISMATCH)
-		list_intents(driver, name, &intents);
-	FL_EACH (intent, intents) {
-		FL_TRY(fl_intent_test(intent, &subject, out));
-		if (out->verdict == FL_STAGE_UNPROBED)
-			out->verdict = FL_STAGE_MATCH;
-	}
-	return NULL;
+	return out->verdict == FL_STAGE_MISMATCH ? NULL : test_intents(out, driver, stage, &subject);
 }

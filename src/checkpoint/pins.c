@@ -30,6 +30,8 @@ static const char *value_now(const fl_strings *env, const char *name)
 static fl_error *digest_of(const char *folder, const char *name, fl_digest *out)
 {
 	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	if (fl_path_exists(path) && !fl_path_is_file(path))
+		return fl_error_new(FL_EINPUT, "%s is not a regular file, so it cannot be pinned", name);
 	return fl_digest_file(path, out);
 }
 
@@ -62,10 +64,13 @@ fl_error *fl_pins_take(json_t **out, const fl_ini *pipeline, const char *folder)
 
 static fl_error *check_file(const char *folder, const char *name, const char *recorded, fl_buf *changed)
 {
-	fl_digest digest;
-	FL_TRY(digest_of(folder, name, &digest));
-	if (!fl_str_equal(digest.hex, recorded))
-		fl_buf_printf(changed, "%s%s has changed", changed->size ? ", and " : "", name);
+	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	bool is_gone = !fl_path_exists(path);
+	fl_digest digest = {0};
+	if (!is_gone)
+		FL_TRY(digest_of(folder, name, &digest));
+	if (is_gone || !fl_str_equal(digest.hex, recorded))
+		fl_buf_printf(changed, "%s%s has %s", changed->size ? ", and " : "", name, is_gone ? "gone" : "changed");
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "intent.h"
 
+#define NAME_LIMIT 200
 #define FILE_LIMIT ((size_t)1 << 20)
 /* inih cuts a longer one short. */
 #define SECTION_LIMIT 49
@@ -154,23 +155,27 @@ static fl_error *check_entry(const struct fl_ini_entry *entry)
 	return unknown_key(entry, place);
 }
 
-fl_error *fl_stage_name_check(const char *name)
+fl_error *fl_stage_name_check(fl_span name)
 {
-	bool is_plain = *name && *name != '$' && strlen(name) <= 200 && fl_utf8_valid(fl_span_of(name));
-	for (const char *at = name; *at; at++)
-		is_plain &= (unsigned char)*at >= ' ';
-	return is_plain
-	           ? NULL
-	           : fl_error_new(FL_EINPUT, "a stage's name must be 1 to 200 bytes of text that does not start with $");
+	bool is_plain = name.size && name.size <= NAME_LIMIT && name.data[0] != '$' && fl_utf8_valid(name);
+	for (size_t i = 0; i < name.size; i++)
+		is_plain &= (unsigned char)name.data[i] >= ' ';
+	return is_plain ? NULL
+	                : fl_error_new(FL_EINPUT, "a stage's name must be 1 to %d bytes of text that does not start with $",
+	                               NAME_LIMIT);
+}
+
+fl_error *fl_stage_count_check(size_t count)
+{
+	return count > FL_STAGE_LIMIT ? fl_error_new(FL_ELIMIT, "there are more than %zu stages", FL_STAGE_LIMIT) : NULL;
 }
 
 static fl_error *add_stage(fl_strings *stages, const char *name)
 {
-	FL_TRY(fl_stage_name_check(name));
+	FL_TRY(fl_stage_name_check(fl_span_of(name)));
 	if (fl_strings_has(stages, name))
 		return fl_error_new(FL_EINPUT, "the stage %s is listed twice; give each a name of its own", name);
-	if (stages->count == FL_STAGE_LIMIT)
-		return fl_error_new(FL_ELIMIT, "there are more than %zu stages", FL_STAGE_LIMIT);
+	FL_TRY(fl_stage_count_check(stages->count + 1));
 	fl_strings_add(stages, name);
 	return NULL;
 }
@@ -222,8 +227,9 @@ char *fl_pipeline_path(const fl_ini *pipeline, const char *folder, const char *s
 	const char *value = fl_pipeline_get(pipeline, stage, key);
 	if (!value)
 		return NULL;
-	FL_AUTO_FREE char *name = fl_fill_in(value, FL_ARGV(stage ? "stage" : NULL, stage), false);
-	FL_AUTO_FREE char *path = fl_path_join(folder, name);
+	FL_SCOPED(fl_buf) name = {0};
+	fl_buf_add_replaced(&name, fl_span_of(value), "{stage}", stage ? stage : "{stage}");
+	FL_AUTO_FREE char *path = fl_path_join(folder, fl_buf_str(&name));
 	return fl_path_clean(path);
 }
 

@@ -1,5 +1,4 @@
-/* A pipeline's settings, as faultline-pipeline(5) describes them. They stay INI entries, so that a case can store them.
- */
+/* A pipeline's settings; see faultline-pipeline(5). They stay INI entries, so that a case can store them. */
 #pragma once
 
 #include "compare/compare.h"
@@ -9,7 +8,8 @@
 void fl_pipeline_add(fl_ini *ini, struct fl_ini_entry entry);
 /* Refuses unknown keys and malformed values, and lists the stages in order. */
 FL_MUST_USE fl_error *fl_pipeline_check(const fl_ini *pipeline, fl_strings *stages);
-FL_MUST_USE fl_error *fl_stage_name_check(const char *name);
+FL_MUST_USE fl_error *fl_stage_name_check(fl_span name);
+FL_MUST_USE fl_error *fl_stage_count_check(size_t count);
 
 /* The stage that an entry belongs to, or NULL. */
 const char *fl_entry_stage(const struct fl_ini_entry *entry);
@@ -29,5 +29,5 @@ void fl_pipeline_rules(const fl_ini *pipeline, const char *stage, compare_rules 
 
 /* Appends the items between commas, trimmed. */
 void fl_split_list(fl_span list, fl_strings *out);
-/* Replaces each {name} of `pairs` (a name and its value in turn, then NULL). With `quoted`, for a shell. */
-FL_NONNULL_RESULT char *fl_fill_in(const char *text, const char *const *pairs, bool quoted);
+/* Replaces each {name} of `pairs` (a name and its value in turn, then NULL) in a shell line, as one literal word. */
+FL_NONNULL_RESULT char *fl_fill_in(const char *line, const char *const *pairs);

@@ -1,4 +1,4 @@
-/* Filling in {stage}, {input} and {output}, in a path or in a shell line. */
+/* Filling in {stage}, {input} and {output}, in a shell line. */
 #include "pipeline.h"
 
 /* Inside the user's own quotes a value must not be quoted again, so those are closed around it. */
@@ -55,18 +55,16 @@ static size_t follow_shell(quoting *state, fl_span rest)
 	return 1;
 }
 
-char *fl_fill_in(const char *text, const char *const *pairs, bool quoted)
+char *fl_fill_in(const char *line, const char *const *pairs)
 {
 	fl_buf out = {0};
 	FL_SCOPED(quoting) state = {0};
-	for (fl_span rest = fl_span_of(text); rest.size;) {
+	for (fl_span rest = fl_span_of(line); rest.size;) {
 		const char *value = take_placeholder(&rest, pairs);
-		if (value && quoted) {
+		if (value) {
 			add_for_shell(&out, value, state.open);
-		} else if (value) {
-			fl_buf_puts(&out, value);
 		} else {
-			size_t size = quoted ? follow_shell(&state, rest) : 1;
+			size_t size = follow_shell(&state, rest);
 			fl_buf_add(&out, fl_span_head(rest, size));
 			rest = fl_span_from(rest, size);
 		}

@@ -19,8 +19,7 @@ static fl_error *obtain(stage_run *out, fl_driver *driver, size_t index)
 		out->errors = fl_strdup(end->errors);
 	} else {
 		struct runner runner;
-		FL_AUTO_FREE char *into = NULL;
-		FL_TRY(fl_driver_runner(driver, "observed", &runner, &into));
+		FL_TRY(fl_driver_runner(&runner, driver, TO_OBSERVE));
 		fl_driver_show(driver, index, "Running");
 		stage->started = fl_now();
 		FL_TRY(fl_run_stage(out, &runner, stage->name, index, fl_driver_input_of(driver, index)));
@@ -31,12 +30,11 @@ static fl_error *obtain(stage_run *out, fl_driver *driver, size_t index)
 	return NULL;
 }
 
-static fl_error *run_and_judge(fl_finding *out, stage_run *run, fl_driver *driver, size_t index, const char *label,
+static fl_error *run_and_judge(fl_finding *out, stage_run *run, fl_driver *driver, size_t index, enum purpose purpose,
                                const char *input)
 {
 	struct runner runner;
-	FL_AUTO_FREE char *into = NULL;
-	FL_TRY(fl_driver_runner(driver, label, &runner, &into));
+	FL_TRY(fl_driver_runner(&runner, driver, purpose));
 	FL_TRY(fl_run_stage(run, &runner, driver->stages->all.items[index].name, index, input));
 	return fl_driver_judge(out, driver, index, input, run);
 }
@@ -46,14 +44,14 @@ static fl_error *repeat_until_stable(fl_finding *finding, stage_run *run, fl_dri
 {
 	struct fl_stage *stage = &driver->stages->all.items[index];
 	size_t limit = (size_t)fl_pipeline_number(&driver->stages->pipeline, NULL, "trials");
-	size_t runs = 1, wrong = finding->verdict != FL_STAGE_MATCH;
+	size_t runs = 1, wrong = fl_verdict_is_wrong(finding->verdict);
 	for (; runs < limit && (runs < STABLE_RUNS || (wrong && wrong < runs)); runs++) {
 		fl_driver_show(driver, index, "Repeating");
 		FL_SCOPED(fl_finding) again = {0};
 		FL_SCOPED(stage_run) rerun = {0};
-		FL_TRY(run_and_judge(&again, &rerun, driver, index, wrong ? "repeated" : "observed",
+		FL_TRY(run_and_judge(&again, &rerun, driver, index, wrong ? TO_REPEAT : TO_OBSERVE,
 		                     fl_driver_input_of(driver, index)));
-		if (again.verdict == FL_STAGE_MATCH || wrong++)
+		if (!fl_verdict_is_wrong(again.verdict) || wrong++)
 			continue;
 		fl_finding_free(finding);
 		stage_run_free(run);
@@ -134,7 +132,7 @@ fl_error *fl_driver_isolate(fl_driver *driver)
 		FL_SCOPED(stage_run) run = {0};
 		stage->isolated = false;
 		fl_finding_free(&stage->in_isolation);
-		FL_TRY(run_and_judge(&stage->in_isolation, &run, driver, i, "isolated", known_good));
+		FL_TRY(run_and_judge(&stage->in_isolation, &run, driver, i, TO_ISOLATE, known_good));
 		stage->isolated = true;
 		if (run.errors && !stage->errors)
 			stage->errors = FL_TAKE(run.errors);

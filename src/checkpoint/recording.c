@@ -25,7 +25,7 @@ void good_run_free(good_run *run)
 static json_t *read_manifest(const char *path)
 {
 	json_t *manifest = NULL;
-	fl_error_free(fl_json_read(&manifest, NULL, path, (size_t)16 << 20));
+	fl_error_free(fl_json_read(&manifest, NULL, path, EXPECTATION_LIMIT));
 	return manifest;
 }
 

@@ -62,9 +62,8 @@ static fl_error *find_stage(splitter *s, const struct fl_scan_value *name, size_
 	*out = fl_names_add(&s->names, fl_scan_text(name, &s->scratch));
 	if (*out < s->stages.count)
 		return NULL;
-	FL_TRY(fl_stage_name_check(fl_names_at(&s->names, *out)));
-	if (*out == FL_STAGE_LIMIT)
-		return fl_error_new(FL_ELIMIT, "there are more than %zu stages", FL_STAGE_LIMIT);
+	FL_TRY(fl_stage_name_check(s->names.items[*out]));
+	FL_TRY(fl_stage_count_check(s->names.count));
 	FL_PUSH(s->stages, (struct reported_stage){0});
 	FL_PUSH(s->out->stages, (stage_run){.stage = fl_strdup(fl_names_at(&s->names, *out))});
 	return NULL;
@@ -77,40 +76,55 @@ static void add_as_written(fl_buf *out, const struct fl_scan_value *value)
 	fl_buf_add(out, (fl_span){value->text.data - quote, value->text.size + 2 * quote});
 }
 
-static fl_error *add_member(splitter *s, size_t index, const struct fl_scan_value *key,
-                            const struct fl_scan_value *value)
+static fl_error *keep_file(splitter *s, size_t index, const struct fl_scan_value *value)
+{
+	FL_AUTO_FREE char *name = fl_span_dup(fl_scan_text(value, &s->scratch));
+	FL_AUTO_FREE char *path = fl_path_join(s->runner->folder, name);
+	if (!fl_path_is_file(path))
+		return fl_error_new(FL_EINPUT, "there is no file %s; a reported file must outlast the program", path);
+	return fl_keep_boundary(&s->out->stages.items[index].output, s->runner, index, path);
+}
+
+static fl_error *add_row(splitter *s, size_t index, const struct fl_scan_value *row)
+{
+	fl_buf *pending = &s->stages.items[index].pending;
+	add_as_written(pending, row);
+	fl_buf_putc(pending, '\n');
+	return pending->size > FLUSH_SIZE ? flush(s, index) : NULL;
+}
+
+static fl_error *add_rows(splitter *s, size_t index, fl_span array)
+{
+	fl_scan rows;
+	fl_scan_open(&rows, array);
+	for (struct fl_scan_value row; fl_scan_element(&rows, &row);)
+		FL_TRY(add_row(s, index, &row));
+	return rows.closed ? NULL : fl_error_new(FL_EINPUT, "its rows are not valid JSON");
+}
+
+static enum report_kind kind_of(fl_span key, const struct fl_scan_value *value)
+{
+	if (fl_span_is(key, "file") && value->type == FL_SCAN_STRING)
+		return REPORT_FILE;
+	bool is_rows = fl_span_is(key, "row") || (fl_span_is(key, "rows") && value->type == FL_SCAN_ARRAY);
+	return is_rows ? REPORT_ROWS : REPORT_VALUES;
+}
+
+static fl_error *add_member(splitter *s, size_t index, fl_span key, const struct fl_scan_value *value)
 {
 	struct reported_stage *stage = &s->stages.items[index];
-	bool is_one = fl_span_is(key->text, "row"), is_many = fl_span_is(key->text, "rows") && value->type == FL_SCAN_ARRAY;
-	bool is_file = fl_span_is(key->text, "file") && value->type == FL_SCAN_STRING;
-	enum report_kind kind = is_file ? REPORT_FILE : is_one || is_many ? REPORT_ROWS : REPORT_VALUES;
-	if (stage->kind && (stage->kind != kind || is_file))
+	enum report_kind kind = kind_of(key, value);
+	if (stage->kind && (stage->kind != kind || kind == REPORT_FILE))
 		return fl_error_new(FL_EINPUT,
 		                    "a stage reports one file, or rows, or values; give the others another stage's name");
 	stage->kind = kind;
-	if (is_file) {
-		FL_AUTO_FREE char *name = fl_span_dup(fl_scan_text(value, &s->scratch));
-		FL_AUTO_FREE char *path = fl_path_join(s->runner->folder, name);
-		if (!fl_path_is_file(path))
-			return fl_error_new(FL_EINPUT, "there is no file %s; a reported file must outlast the program", path);
-		return fl_keep_boundary(&s->out->stages.items[index].output, s->runner, index, path);
-	}
-	if (kind == REPORT_VALUES) {
-		fl_buf_printf(&stage->pending, "%s\"%.*s\": ", stage->pending.size ? ", " : "{", FL_SPAN_ARG(key->text));
-		add_as_written(&stage->pending, value);
-		return NULL;
-	}
-	fl_scan rows;
-	struct fl_scan_value row = *value;
-	if (is_many)
-		fl_scan_open(&rows, value->text);
-	for (bool more = is_one || fl_scan_element(&rows, &row); more; more = is_many && fl_scan_element(&rows, &row)) {
-		add_as_written(&stage->pending, &row);
-		fl_buf_putc(&stage->pending, '\n');
-	}
-	if (is_many && !rows.closed)
-		return fl_error_new(FL_EINPUT, "its rows are not valid JSON");
-	return stage->pending.size > FLUSH_SIZE ? flush(s, index) : NULL;
+	if (kind == REPORT_FILE)
+		return keep_file(s, index, value);
+	if (kind == REPORT_ROWS)
+		return fl_span_is(key, "row") ? add_row(s, index, value) : add_rows(s, index, value->text);
+	fl_buf_printf(&stage->pending, "%s\"%.*s\": ", stage->pending.size ? ", " : "{", FL_SPAN_ARG(key));
+	add_as_written(&stage->pending, value);
+	return NULL;
 }
 
 static bool is_whole_object(fl_span line)
@@ -133,7 +147,7 @@ static fl_error *add_report(splitter *s, fl_span line)
 	fl_scan scan;
 	for (fl_scan_open(&scan, line); fl_scan_member(&scan, &key, &value);) {
 		if (!fl_span_is(key.text, "stage"))
-			FL_TRY(add_member(s, index, &key, &value));
+			FL_TRY(add_member(s, index, key.text, &value));
 	}
 	return NULL;
 }
@@ -175,7 +189,7 @@ fl_error *fl_run_program(program_run *out, const struct runner *runner, const ch
 	struct runner reporting = *runner;
 	reporting.env = fl_strings_argv(&env);
 	const char *program = fl_pipeline_get(runner->pipeline, NULL, "program");
-	FL_AUTO_FREE char *line = fl_fill_in(program, FL_ARGV("input", input ? input : "/dev/null"), true);
+	FL_AUTO_FREE char *line = fl_fill_in(program, FL_ARGV("input", input ? input : "/dev/null"));
 	FL_TRY(fl_run_stage_line(&out->end, &reporting, line, input, NULL));
 	FL_TRY(fl_reports_read(out, runner, path, out->end.failure));
 	if (!out->stages.count && !out->end.failure)

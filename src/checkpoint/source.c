@@ -112,7 +112,7 @@ static void list_candidates(const fl_driver *driver, const char *stage, fl_strin
 	if (declared)
 		fl_strings_take(paths, declared);
 	const char *command = fl_pipeline_get(&stages->pipeline, stage, fl_driver_is_program(driver) ? "program" : "run");
-	FL_AUTO_FREE char *line = fl_fill_in(command, FL_ARGV("stage", stage), true);
+	FL_AUTO_FREE char *line = fl_fill_in(command, FL_ARGV("stage", stage));
 	FL_SCOPED(fl_strings) words = {0};
 	fl_shell_split(line, &words);
 	for (size_t i = 0; i < words.count; i++) {
@@ -168,8 +168,7 @@ static fl_error *run_traced(ran_lines *out, fl_driver *driver, size_t index)
 	fl_strings_extend(&env, fl_strings_argv(&driver->env));
 	FL_TRY(fl_python_probe_prepare(driver->context->project, scratch.path, "stage_lines", FL_ARGV("python3"), 0, &env));
 	struct runner runner;
-	FL_AUTO_FREE char *into = NULL;
-	FL_TRY(fl_driver_runner(driver, "traced", &runner, &into));
+	FL_TRY(fl_driver_runner(&runner, driver, TO_TRACE));
 	runner.env = fl_strings_argv(&env);
 	fl_driver_show(driver, index, "Tracing");
 	FL_SCOPED(stage_run) run = {0};

@@ -1,4 +1,4 @@
-/* Making, resetting and freeing a search. */
+/* Making and freeing a search. */
 #include "stages.h"
 
 void fl_finding_free(fl_finding *finding)
@@ -46,34 +46,24 @@ void fl_stages_clear_source(fl_stages *stages)
 	stages->source.traced = false;
 }
 
-/* Forgets all that was run and judged. */
-static void forget_runs(fl_stages *stages)
+void fl_stages_free(fl_stages *stages)
 {
+	if (!stages)
+		return;
 	FL_EACH (stage, stages->all) {
+		free(stage->name);
 		free(stage->intended);
 		free(stage->noise);
 		free(stage->output);
 		free(stage->errors);
 		fl_finding_free(&stage->finding);
 		fl_finding_free(&stage->in_isolation);
-		*stage = (struct fl_stage){.name = stage->name};
 	}
-	stages->steps.count = 0;
-	stages->running = FL_NONE;
-	free(FL_TAKE(stages->workspace));
-	free(FL_TAKE(stages->origin));
-	free(FL_TAKE(stages->basis));
-	free(FL_TAKE(stages->recorded));
 	fl_stages_clear_source(stages);
-}
-
-void fl_stages_free(fl_stages *stages)
-{
-	if (!stages)
-		return;
-	forget_runs(stages);
-	FL_EACH (stage, stages->all)
-		free(stage->name);
+	free(stages->workspace);
+	free(stages->origin);
+	free(stages->basis);
+	free(stages->recorded);
 	free(stages->all.items);
 	free(stages->steps.items);
 	free(stages->source.lines.items);

@@ -31,7 +31,7 @@ static enum fl_stage_verdict own(const fl_stages *stages, size_t stage)
 size_t fl_stages_first(const fl_stages *stages)
 {
 	for (size_t i = 0; i < stages->all.count; i++) {
-		if (own(stages, i) == FL_STAGE_MISMATCH || own(stages, i) == FL_STAGE_FAILED)
+		if (fl_verdict_is_wrong(own(stages, i)))
 			return i;
 	}
 	return FL_NONE;
@@ -122,8 +122,7 @@ static bool has_looked_back(const fl_stages *stages)
 	return false;
 }
 
-/* Halving alone can never see masking, so one more probe tests its assumption, in the longest stretch that it skipped.
- */
+/* Halving alone can never see masking, so one more probe tests its assumption, in the longest stretch skipped. */
 static size_t look_back(const fl_stages *stages, size_t end)
 {
 	size_t best = FL_NONE, longest = 0;

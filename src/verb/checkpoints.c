@@ -125,7 +125,8 @@ static void show_progress(void *user, const fl_stages *stages)
 
 static fl_error *search(fl_call *call, fl_stages *stages, bool is_new)
 {
-	struct fl_pipeline_context context = {call->task, call->project, show_progress, call};
+	/* Each preview copies the whole search, and only the workbench looks at them. */
+	struct fl_pipeline_context context = {call->task, call->project, call->out ? NULL : show_progress, call};
 	FL_AUTO(fl_driver) *driver = NULL;
 	FL_TRY(fl_driver_new(&driver, stages, &context));
 	if (fl_call_has(call, "record")) {

@@ -188,6 +188,20 @@ def test_what_is_pinned_must_not_change(unrecorded):
     assert unrecorded.json("checkpoints", *EXPECT, "--unpinned", status=1)["first_mismatch"] == "load"
 
 
+def test_a_pinned_file_that_has_gone_is_a_change(unrecorded):
+    unrecorded.write({"rates.conf": "21"})
+    unrecorded.run("checkpoints", *RECORD, "--pin", "rates.conf")
+    (unrecorded.folder / "rates.conf").unlink()
+    assert "rates.conf has gone since good.json was recorded" in unrecorded.error("checkpoints", *EXPECT)
+    assert verdicts(unrecorded.json("checkpoints", *EXPECT, "--unpinned")) == ["match"] * 4
+
+
+def test_a_stage_that_fails_once_is_unstable_although_nothing_is_stated_of_it(faultline):
+    flags = ["--stages", "load", "--run", "[ -e ran ] || { touch ran; exit 3; }", "--trials", "4"]
+    summary = faultline.json("checkpoints", *flags, status=1)["summary"]
+    assert summary == "load is unstable: in 1 of 4 runs it failed with exit status 3"
+
+
 def test_a_failed_run_never_replaces_a_recording(recorded):
     def contents():
         paths = [recorded.folder / "good.json", *recorded.folder.glob("good.boundaries/*/*")]
@@ -282,6 +296,38 @@ def test_a_relation_needs_no_good_run(unrecorded, relation, fault, sentence):
     assert verdicts(unrecorded.json("checkpoints")) == ["match"]
     unrecorded.write({"clean.fault": fault})
     assert unrecorded.json("checkpoints", status=1)["summary"] == "clean " + sentence
+
+
+def test_a_relation_reads_its_input_as_the_stage_before_does(faultline):
+    pipeline = "[pipeline]\nheader = no\nformat = csv\n[stage load]\nrun = cat names\n"
+    faultline.write(
+        {"names": "ann,oslo\nbo,bern\n", "pipeline.ini": pipeline + "[stage sort]\nrun = sort\nrows = kept"}
+    )
+    assert verdicts(faultline.json("checkpoints")) == ["unprobed", "match"]
+
+
+def test_a_relation_that_an_earlier_fault_makes_untestable_does_not_hide_that_fault(unrecorded):
+    pipeline = "[pipeline]\ninput = orders.csv\nrun = sh stage.sh {stage}\n[stage load]\ncolumns = amount\n"
+    pipeline += "[stage clean]\nsum = id kept from amount\n"
+    unrecorded.write({"pipeline.ini": pipeline, "load.fault": "cut -d, -f1,2"})
+    done = unrecorded.run("checkpoints", status=1)
+    assert done.stdout.endswith("load has no column amount\n") and "A relation of clean was not tested" in done.stderr
+
+
+def reporting(faultline, *lines):
+    faultline.write({"reports": "".join(line + "\n" for line in lines)})
+    return ["--", "sh", "-c", 'cat reports >>"$FAULTLINE_CHECKPOINTS"']
+
+
+def test_reported_values_are_one_row_unless_they_count_the_rows(faultline):
+    faultline.write({"typed.json": '{"a": {"rows": 1}, "b": {"rows": 6}}'})
+    program = reporting(faultline, '{"stage": "a", "total": 5}', '{"stage": "b", "rows": 6}')
+    assert verdicts(faultline.json("checkpoints", "--expect", "typed.json", *program)) == ["match", "match"]
+
+
+def test_a_reported_name_with_a_nul_is_refused(faultline):
+    program = reporting(faultline, '{"stage": "a", "n": 1}', r'{"stage": "a\u0000b", "n": 1}')
+    assert "reports.jsonl:2: a stage's name must be" in faultline.error("checkpoints", *program)
 
 
 def test_a_section_with_no_key_is_a_stage(unrecorded):
