@@ -40,10 +40,14 @@ typedef struct fl_spectrum {
 	fl_strings notes;               /* what was not seen or was assumed, in sentences for the user */
 	fl_names test_ids;              /* numbered as `tests` */
 	FL_VEC(fl_line_ids) by_file;    /* [file][line] is 1 + the index into `lines`, or 0 */
+	size_t extent;                  /* the sum of the sizes of those tables */
+	bool overfull;                  /* lines were left out to keep it within the limit */
 } fl_spectrum;
 
 /* The highest line number that is recorded. */
 #define FL_SPECTRUM_LINE_LIMIT 5000000U
+/* The most lines that all files may have together, counting each up to its last recorded one. */
+#define FL_SPECTRUM_EXTENT_LIMIT 100000000U
 
 FL_NONNULL_RESULT fl_spectrum *fl_spectrum_new(void);
 void fl_spectrum_free(fl_spectrum *spectrum);
@@ -53,7 +57,7 @@ FL_DEFINE_AUTO(fl_spectrum)
 uint32_t fl_spectrum_file(fl_spectrum *spectrum, const char *path);
 FL_NONNULL_RESULT struct fl_test *fl_spectrum_test(fl_spectrum *spectrum, fl_span id);
 uint32_t fl_spectrum_line(fl_spectrum *spectrum, uint32_t file, uint32_t line);
-/* Records that a test ran a line; with a NULL test, that it ran outside any. Line 0 or past the limit is ignored. */
+/* Records that a test ran a line; with a NULL test, that it ran outside any. Line 0 or past a limit is ignored. */
 void fl_spectrum_cover(fl_spectrum *spectrum, struct fl_test *test, uint32_t file, uint32_t line);
 /* Sorts each test's lines and does the counting. It may be called again after more changes. */
 void fl_spectrum_seal(fl_spectrum *spectrum);

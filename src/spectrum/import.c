@@ -65,6 +65,9 @@ static fl_error *read_file(importer *im, const char *path, bool required)
 	FL_TRY(FL_TAKE(error));
 	if (fl_reader_truncated(reader))
 		return importer_error(im, fl_reader_line(reader), "the file is cut short");
+	if (im->spectrum->overfull)
+		return fl_error_new(FL_ELIMIT, "%s: the source files are over the limit of 100 million lines; measure fewer",
+		                    path);
 	if (im->recordings.count == im->first_recording + 1)
 		im->recordings.items[im->first_recording].alone = true;
 	return NULL;

@@ -55,6 +55,8 @@ extern const struct format coverage_db_format, coverage_json_format, gcov_format
 struct fl_test *importer_recording(importer *im, fl_span label);
 /* The spectrum's number for a source file, however the artefact spells it. */
 uint32_t importer_file(importer *im, fl_span path);
+/* Appends to a failure's text or log, unless it already has all that is kept of one. */
+void importer_add_text(fl_buf *text, fl_span more);
 /* A test that already has a result takes the new one. The pointer is valid until the next call. */
 struct fl_test *importer_result(importer *im, const struct result *result);
 /* "FILE:LINE: PROBLEM; ..." for the current file. */

@@ -25,6 +25,12 @@ uint32_t importer_file(importer *im, fl_span path)
 	return im->files.items[number];
 }
 
+void importer_add_text(fl_buf *text, fl_span more)
+{
+	if (text->size <= TEXT_LIMIT)
+		fl_buf_add(text, more);
+}
+
 static void replace_text(char **text, fl_span with)
 {
 	free(*text);

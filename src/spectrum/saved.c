@@ -62,7 +62,8 @@ static bool load_lines(fl_spectrum *spectrum, const char *text)
 	while (text && *text) {
 		uint32_t file, line, statement, at_import;
 		if (!unpack(&text, &file) || !unpack(&text, &line) || !unpack(&text, &statement) ||
-		    !unpack(&text, &at_import) || file >= spectrum->files.count || line > FL_SPECTRUM_LINE_LIMIT)
+		    !unpack(&text, &at_import) || file >= spectrum->files.count || line > FL_SPECTRUM_LINE_LIMIT ||
+		    spectrum->extent > FL_SPECTRUM_EXTENT_LIMIT)
 			return false;
 		uint32_t id = fl_spectrum_line(spectrum, file, line);
 		spectrum->lines.items[id].statement = statement;

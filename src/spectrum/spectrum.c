@@ -49,6 +49,7 @@ uint32_t fl_spectrum_line(fl_spectrum *spectrum, uint32_t file, uint32_t line)
 	if (line >= ids->count) {
 		FL_RESERVE(*ids, (size_t)line + 1);
 		memset(ids->items + ids->count, 0, (line + 1 - ids->count) * sizeof *ids->items);
+		spectrum->extent += line + 1 - ids->count;
 		ids->count = (size_t)line + 1;
 	}
 	if (!ids->items[line]) {
@@ -56,17 +57,6 @@ uint32_t fl_spectrum_line(fl_spectrum *spectrum, uint32_t file, uint32_t line)
 		ids->items[line] = (uint32_t)spectrum->lines.count;
 	}
 	return ids->items[line] - 1;
-}
-
-void fl_spectrum_cover(fl_spectrum *spectrum, struct fl_test *test, uint32_t file, uint32_t line)
-{
-	if (line == 0 || line > FL_SPECTRUM_LINE_LIMIT)
-		return;
-	uint32_t id = fl_spectrum_line(spectrum, file, line);
-	if (test)
-		FL_PUSH(test->lines, id);
-	else
-		spectrum->lines.items[id].at_import = true;
 }
 
 /* Sorts through a bitmap, which is linear, and leaves the bitmap clear. */
@@ -85,12 +75,61 @@ static void sort_distinct(fl_line_ids *ids, uint64_t *bitmap)
 	}
 }
 
+static uint64_t *new_bitmap(const fl_spectrum *spectrum)
+{
+	return fl_alloc(spectrum->lines.count / 64 + 1, sizeof(uint64_t));
+}
+
+/* Coverage may give a line any number of times, so a full list that must be mostly repeats is thinned, not grown. */
+static void thin_out(const fl_spectrum *spectrum, fl_line_ids *ids)
+{
+	if (ids->count < ids->capacity || ids->count <= 2 * spectrum->lines.count)
+		return;
+	FL_AUTO_FREE uint64_t *bitmap = new_bitmap(spectrum);
+	sort_distinct(ids, bitmap);
+}
+
+static bool has_room(fl_spectrum *spectrum, uint32_t file, uint32_t line)
+{
+	size_t known = spectrum->by_file.items[file].count;
+	if (line < known || spectrum->extent + (line - known) < FL_SPECTRUM_EXTENT_LIMIT)
+		return true;
+	if (!spectrum->overfull)
+		fl_strings_add(&spectrum->notes, "the source files are over the limit of 100 million lines; some are left out");
+	spectrum->overfull = true;
+	return false;
+}
+
+static __attribute__((noinline)) void cover_any(fl_spectrum *spectrum, struct fl_test *test, uint32_t file,
+                                                uint32_t line)
+{
+	if (line == 0 || line > FL_SPECTRUM_LINE_LIMIT || !has_room(spectrum, file, line))
+		return;
+	uint32_t id = fl_spectrum_line(spectrum, file, line);
+	if (!test) {
+		spectrum->lines.items[id].at_import = true;
+		return;
+	}
+	thin_out(spectrum, &test->lines);
+	FL_PUSH(test->lines, id);
+}
+
+void fl_spectrum_cover(fl_spectrum *spectrum, struct fl_test *test, uint32_t file, uint32_t line)
+{
+	/* Nearly always, the line is known and the test's list has room. */
+	const fl_line_ids *ids = &spectrum->by_file.items[file];
+	if (test && line < ids->count && ids->items[line] && test->lines.count < test->lines.capacity)
+		test->lines.items[test->lines.count++] = ids->items[line] - 1;
+	else
+		cover_any(spectrum, test, file, line);
+}
+
 void fl_spectrum_seal(fl_spectrum *spectrum)
 {
 	spectrum->passed = spectrum->failed = spectrum->skipped = 0;
 	FL_EACH (line, spectrum->lines)
 		line->ef = line->ep = 0;
-	FL_AUTO_FREE uint64_t *bitmap = fl_alloc(spectrum->lines.count / 64 + 1, sizeof *bitmap);
+	FL_AUTO_FREE uint64_t *bitmap = new_bitmap(spectrum);
 	FL_EACH (test, spectrum->tests) {
 		bool passed = test->verdict == FL_TEST_PASSED, failed = test->verdict == FL_TEST_FAILED;
 		spectrum->passed += passed;

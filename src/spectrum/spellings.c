@@ -5,22 +5,19 @@
  */
 #include "spellings.h"
 
+#include "faultline/base/bytes.h"
+
 enum level { EXACT, EACH_MARK, EACH_RUN, LETTERS_ONLY, LEVEL_COUNT };
 
 static const size_t AMBIGUOUS = FL_NONE - 1;
 /* Of an id with very many parts, the tails are indexed only from this far before its name. */
 enum { GROUP_LIMIT = 256 };
 
-static bool is_ascii_alnum(char byte)
-{
-	return (byte >= '0' && byte <= '9') || ((byte | ' ') >= 'a' && (byte | ' ') <= 'z');
-}
-
 static void add_loosely(fl_buf *key, fl_span name, enum level level)
 {
 	for (size_t i = 0; i < name.size; i++) {
 		char byte = name.data[i];
-		if (is_ascii_alnum(byte) || (byte & 0x80 && level != LETTERS_ONLY))
+		if (fl_is_alnum(byte) || (byte & 0x80 && level != LETTERS_ONLY))
 			fl_buf_putc(key, level == LETTERS_ONLY ? (char)(byte | ' ') : byte);
 		else if (level == EACH_MARK || (level == EACH_RUN && key->size > 1 && key->data[key->size - 1] != '_'))
 			fl_buf_putc(key, '_');

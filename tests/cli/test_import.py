@@ -99,6 +99,7 @@ ENTITY = '<?xml version="1.0"?>\n<!DOCTYPE t [<!ENTITY a "b">]>\n<testsuite><tes
         ("SF:a.c\nDA:1,1\nend_of_record\n", "bad: this coverage is merged over all tests"),
         ("TN:a\nSF:a.c\nDA:1,1\n", "bad:3: the file is cut short"),
         ("TN:a\nSF:a.c\nDA:x\n", "bad:3: expected DA:LINE,HITS"),
+        ("TN:a\nSF:a.c\n  DA:1,1\nend_of_record\n", "bad:3: this DA line is indented"),
         ("mode: set\na.go:1.1,\n", "bad:2: this is not a block"),
         ('{"a.js": {"statementMap":\n{', "bad:2: the JSON is cut short"),
         ("<testsuite>\n<testcase", "bad:2: the XML is cut short"),
@@ -111,3 +112,28 @@ ENTITY = '<?xml version="1.0"?>\n<!DOCTYPE t [<!ENTITY a "b">]>\n<testsuite><tes
 def test_bad_artefacts_are_named(faultline, contents, message):
     faultline.write({"bad": contents, "r.tap": "not ok 1 - a\nok 2 - b\n"})
     assert message in faultline.error("rank", "--coverage", "bad", "--results", "r.tap")
+
+
+def test_buffered_subtests_belong_to_the_point_before_them(faultline):
+    tap = """not ok 1 - cart # time=3ms {
+    not ok 1 - adds {
+        not ok 1 - one
+    }
+    ok 2 - empties
+    1..2
+}
+ok 2 - tax
+1..2
+"""
+    faultline.write({"r.tap": tap, "c.info": lcov(cart_adds_one=1, cart_empties=2, tax=1)})
+    assert counts(faultline, ["c.info"], ["r.tap"]) == (2, 1, {("a.c", 1): (1, 1)})
+
+
+def test_joined_lcov_files_may_each_have_a_bom(faultline):
+    faultline.write({"r.tap": "not ok 1 - a\nok 2 - b\n", "c.info": f"\ufeff{lcov(a=1)}\ufeff{lcov(b=2)}"})
+    assert counts(faultline, ["c.info"], ["r.tap"]) == (1, 1, {("a.c", 1): (1, 0)})
+
+
+def test_a_matrix_column_with_no_line_is_no_suspect(faultline):
+    faultline.write({"matrix": "1 1 -\n0 0 +\n", "spectra": "a.B#0\na.B#2\n"})
+    assert counts(faultline, ["matrix"], []) == (1, 1, {("a/B.java", 2): (1, 0)})

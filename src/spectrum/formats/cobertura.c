@@ -52,7 +52,7 @@ static void on_close(void *user, const char *element)
 
 static void on_text(void *user, fl_span text)
 {
-	fl_buf_add(&((struct report *)user)->text, text);
+	importer_add_text(&((struct report *)user)->text, text);
 }
 
 static fl_error *read_cobertura(importer *im, fl_reader *reader)

@@ -17,14 +17,30 @@ uint32_t line_number(int64_t number)
 	return number > 0 && number <= FL_SPECTRUM_LINE_LIMIT ? (uint32_t)number : 0;
 }
 
+static fl_error *json_too_large(const importer *im)
+{
+	return fl_error_new(FL_ELIMIT, "%s: the JSON is over the limit of 512 MB; import it as LCOV", im->path);
+}
+
+/* Tools write a report as one line, which may be longer than a reader's. So what can be opened again is read whole. */
+static fl_error *read_json_text(const importer *im, fl_reader *reader, fl_buf *text)
+{
+	if (strcmp(im->path, "-") != 0 && fl_path_is_file(im->path)) {
+		FL_AUTO(fl_error) *error = fl_text_read(im->task, im->path, JSON_LIMIT, text);
+		return error && error->code == FL_ELIMIT ? json_too_large(im) : FL_TAKE(error);
+	}
+	for (fl_span block; fl_reader_next_block(reader, &block);) {
+		if (text->size + block.size > JSON_LIMIT)
+			return json_too_large(im);
+		fl_buf_add(text, block);
+	}
+	return NULL;
+}
+
 fl_error *read_json_documents(importer *im, fl_reader *reader, fl_error *(*take)(importer *im, json_t *document))
 {
 	FL_SCOPED(fl_buf) text = {0};
-	for (fl_span block; fl_reader_next_block(reader, &block);) {
-		if (text.size + block.size > JSON_LIMIT)
-			return fl_error_new(FL_ELIMIT, "%s: the JSON is over the limit of 512 MB; import it as LCOV", im->path);
-		fl_buf_add(&text, block);
-	}
+	FL_TRY(read_json_text(im, reader, &text));
 	for (fl_span rest = fl_buf_span(&text); (rest = fl_span_trim(rest)).size;) {
 		json_error_t problem;
 		json_auto_t *document = json_loadb(rest.data, rest.size, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);

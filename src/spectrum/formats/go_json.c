@@ -57,7 +57,7 @@ static void add_event(events *run, const json_t *event)
 		test->verdict = FL_TEST_UNKNOWN;
 		fl_buf_resize(&test->output, 0);
 	} else if (fl_str_equal(action, "output")) {
-		fl_buf_puts(&test->output, fl_json_get_text(event, "Output"));
+		importer_add_text(&test->output, fl_span_of(fl_json_get_text(event, "Output")));
 	} else if (fl_str_equal(action, "pass") || fl_str_equal(action, "fail") || fl_str_equal(action, "skip")) {
 		test->verdict = action[0] == 'p' ? FL_TEST_PASSED : action[0] == 'f' ? FL_TEST_FAILED : FL_TEST_SKIPPED;
 		test->has_passed |= test->verdict == FL_TEST_PASSED;

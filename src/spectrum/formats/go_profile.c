@@ -50,13 +50,14 @@ static fl_error *read_profile(importer *im, fl_reader *reader)
 		if (!fl_span_trim(line).size || fl_span_starts(line, "mode: "))
 			continue;
 		if (!fl_pattern_match(FL_PATTERN("^(.+):(\\d+)\\.\\d+,(\\d+)\\.\\d+ \\d+ (\\d+)\\s*$"), line, groups, 5) ||
-		    !fl_span_to_u64(groups[2], &first) || !fl_span_to_u64(groups[3], &last) || last > FL_SPECTRUM_LINE_LIMIT ||
-		    last - first > BLOCK_LIMIT)
+		    !fl_span_to_u64(groups[2], &first) || !fl_span_to_u64(groups[3], &last) || last < first)
 			return importer_error(im, fl_reader_line(reader), "this is not a block of a Go cover profile");
+		if (last - first >= BLOCK_LIMIT)
+			return importer_error(im, fl_reader_line(reader), "the block is over the limit of 100,000 lines");
 		if (fl_span_is(groups[4], "0"))
 			continue;
 		load_source(im, &held, importer_file(im, groups[1]));
-		for (uint64_t number = first; number <= last; number++) {
+		for (uint64_t number = first; number <= FL_MIN(last, FL_SPECTRUM_LINE_LIMIT); number++) {
 			if (holds_code(&held, number))
 				fl_spectrum_cover(im->spectrum, recording, held.file, (uint32_t)number);
 		}

@@ -110,7 +110,7 @@ static void on_text(void *user, fl_span text)
 {
 	struct report *report = user;
 	if (report->collecting)
-		fl_buf_add(report->collecting, text);
+		importer_add_text(report->collecting, text);
 }
 
 static fl_error *read_junit(importer *im, fl_reader *reader)

@@ -26,6 +26,8 @@ static const char *add_hits(struct tracefile *trace, const char *at, const char 
 	uint32_t line = 0;
 	for (; at < end && fl_is_digit(*at) && line <= FL_SPECTRUM_LINE_LIMIT; at++)
 		line = line * 10 + (uint32_t)(*at - '0');
+	while (line > FL_SPECTRUM_LINE_LIMIT && at < end && fl_is_digit(*at))
+		at++;
 	if (at == digits || end - at < 2 || *at++ != ',' || !trace->recording)
 		return NULL;
 	if (*at == '-') /* gcov's counters can go negative in threaded programs */
@@ -40,7 +42,10 @@ static const char *add_hits(struct tracefile *trace, const char *at, const char 
 
 static fl_error *add_other(struct tracefile *trace, fl_span line)
 {
+	fl_span_eat(&line, "\xEF\xBB\xBF"); /* joining files leaves their BOMs */
 	line = fl_span_trim(line);
+	if (fl_span_starts(line, "DA:"))
+		return importer_error(trace->im, trace->line, "this DA line is indented");
 	if (fl_span_eat(&line, "SF:") || fl_span_eat(&line, "KF:")) {
 		if (trace->recording)
 			return importer_error(trace->im, trace->line, "the record before this one has no end_of_record");

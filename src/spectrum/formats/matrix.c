@@ -4,6 +4,11 @@
  */
 #include "documents.h"
 
+typedef FL_VEC(struct column {
+	uint32_t file;
+	uint32_t line;
+}) column_list;
+
 /* GZoltar 1.7 writes "org.acme$Report$Mean#add(int):19", and older versions "org.acme.Report$Mean#19". */
 static const fl_pattern *column_pattern(void)
 {
@@ -54,19 +59,21 @@ static char *companion(const importer *im, bool (*detect)(fl_span start))
 
 static uint32_t file_of_class(importer *im, fl_span package, fl_span class)
 {
-	static const char *const extensions[] = {"java", "kt", "groovy", "scala", "java"};
+	static const char *const extensions[] = {"java", "kt", "groovy", "scala"};
 	FL_AUTO_FREE char *stem =
 		fl_format("%.*s%s%.*s", FL_SPAN_ARG(package), package.size ? "." : "", FL_SPAN_ARG(class));
 	for (char *dot = stem; (dot = strchr(dot, '.'));)
 		*dot = '/';
-	for (size_t i = 0;; i++) {
+	for (size_t i = 0; i < FL_COUNT(extensions); i++) {
 		FL_AUTO_FREE char *path = fl_format("%s.%s", stem, extensions[i]);
-		if (i + 1 == FL_COUNT(extensions) || fl_project_resolve(im->project, path))
+		if (fl_project_resolve(im->project, path))
 			return importer_file(im, fl_span_of(path));
 	}
+	FL_AUTO_FREE char *missing = fl_format("%s.java", stem);
+	return importer_file(im, fl_span_of(missing));
 }
 
-static fl_error *read_columns(importer *im, fl_line_ids *columns)
+static fl_error *read_columns(importer *im, column_list *columns)
 {
 	FL_AUTO_FREE char *path = companion(im, detect_columns);
 	if (!path)
@@ -82,7 +89,7 @@ static fl_error *read_columns(importer *im, fl_line_ids *columns)
 			                    fl_reader_line(reader));
 		uint32_t file =
 			groups[3].data ? file_of_class(im, FL_SPAN(""), groups[3]) : file_of_class(im, groups[1], groups[2]);
-		FL_PUSH(*columns, fl_spectrum_line(im->spectrum, file, line_number(number)));
+		FL_PUSH(*columns, (struct column){file, line_number(number)});
 	}
 	return fl_reader_take_error(reader);
 }
@@ -105,7 +112,7 @@ static fl_error *read_tests(const importer *im, fl_strings *names, fl_strings *f
 	return fl_reader_take_error(reader);
 }
 
-static bool add_row(fl_span cells, const fl_line_ids *columns, struct fl_test *test)
+static bool add_row(fl_spectrum *spectrum, fl_span cells, const column_list *columns, struct fl_test *test)
 {
 	size_t column = 0;
 	for (size_t i = 0; i < cells.size; i++) {
@@ -114,7 +121,7 @@ static bool add_row(fl_span cells, const fl_line_ids *columns, struct fl_test *t
 		if (column == columns->count || (cells.data[i] != '0' && cells.data[i] != '1'))
 			return false;
 		if (cells.data[i] == '1')
-			FL_PUSH(test->lines, columns->items[column]);
+			fl_spectrum_cover(spectrum, test, columns->items[column].file, columns->items[column].line);
 		column++;
 	}
 	return column == columns->count;
@@ -122,7 +129,7 @@ static bool add_row(fl_span cells, const fl_line_ids *columns, struct fl_test *t
 
 static fl_error *read_matrix(importer *im, fl_reader *reader)
 {
-	FL_AUTO_VEC fl_line_ids columns = {0};
+	FL_AUTO_VEC column_list columns = {0};
 	FL_SCOPED(fl_strings) names = {0};
 	FL_SCOPED(fl_strings) failures = {0};
 	FL_TRY(read_columns(im, &columns));
@@ -137,7 +144,8 @@ static fl_error *read_matrix(importer *im, fl_reader *reader)
 			importer_result(im, &(struct result){.name = named ? names.items[row] : place,
 		                                         .verdict = failed ? FL_TEST_FAILED : FL_TEST_PASSED,
 		                                         .failure = fl_span_of(named ? failures.items[row] : "")});
-		if ((!failed && !fl_span_ends(line, "+")) || !add_row(fl_span_head(line, line.size - 1), &columns, test))
+		if ((!failed && !fl_span_ends(line, "+")) ||
+		    !add_row(im->spectrum, fl_span_head(line, line.size - 1), &columns, test))
 			return importer_error(im, fl_reader_line(reader), "expected a 0 or 1 for each of %zu spectra, then + or -",
 			                      columns.count);
 		row++;

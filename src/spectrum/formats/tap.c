@@ -1,4 +1,6 @@
-/* TAP, versions 12 to 14. Subtests are indented and come before their parent's line; a parent is a suite, not a test.
+/*
+ * TAP, versions 12 to 14. Subtests are indented, and come before their parent's line or in braces after it. A parent is
+ * a suite, not a test.
  */
 #include "../import.h"
 
@@ -10,6 +12,7 @@ struct point {
 	char *group, *name;
 	enum fl_test_verdict verdict;
 	bool is_suite;
+	bool buffered; /* its subtests follow it, in braces */
 	fl_buf details;
 };
 
@@ -61,6 +64,23 @@ static void adopt_children(stream *tap, struct point *parent)
 	}
 }
 
+/* At the closing brace, a buffered parent moves behind its children, where any other parent stands. */
+static void close_buffered(stream *tap, size_t indent)
+{
+	struct point *points = tap->points.items;
+	size_t first_child = tap->points.count;
+	while (first_child && points[first_child - 1].indent > indent)
+		first_child--;
+	if (!first_child || !points[first_child - 1].buffered || points[first_child - 1].own_indent != indent)
+		return;
+	struct point parent = points[first_child - 1];
+	memmove(points + first_child - 1, points + first_child, (tap->points.count - first_child) * sizeof(*points));
+	tap->points.count--;
+	parent.buffered = false;
+	adopt_children(tap, &parent);
+	FL_PUSH(tap->points, parent);
+}
+
 static bool add_point(stream *tap, fl_span line, size_t indent)
 {
 	fl_span groups[4], directive;
@@ -69,12 +89,12 @@ static bool add_point(stream *tap, fl_span line, size_t indent)
 	struct point point = {
 		.indent = indent, .own_indent = indent, .verdict = groups[1].size ? FL_TEST_FAILED : FL_TEST_PASSED};
 	fl_span name = groups[3];
+	if ((point.buffered = fl_span_ends(name, " {")))
+		name.size -= strlen(" {");
 	if (fl_pattern_match(FL_PATTERN("(?i)(?:^|\\s)#\\s*(?:skip|todo\\b|time=).*"), name, &directive, 1)) {
 		name.size -= directive.size;
 		point.verdict = fl_span_has(directive, "time=") ? point.verdict : FL_TEST_SKIPPED;
 	}
-	if (fl_span_ends(name, " {")) /* a buffered subtest, whose children follow it */
-		name.size -= 2;
 	tap->seen += indent == 0;
 	name = fl_span_trim(name);
 	point.name = name.size ? unescape(name) : fl_format("%zu", tap->points.count + 1);
@@ -95,7 +115,10 @@ static void add_line(stream *tap, fl_span whole)
 		tap->in_yaml = !tap->in_yaml;
 	} else if (last && (tap->in_yaml || (fl_span_starts(line, "#") && !fl_span_starts(line, "# Subtest")))) {
 		last->is_suite |= fl_span_is(line, "type: 'suite'");
-		fl_buf_printf(&last->details, "%.*s\n", FL_SPAN_ARG(whole));
+		importer_add_text(&last->details, whole);
+		importer_add_text(&last->details, FL_SPAN("\n"));
+	} else if (fl_span_is(line, "}")) {
+		close_buffered(tap, indent);
 	} else if (fl_pattern_match(FL_PATTERN("^1\\.\\.(\\d+)"), whole, plan, 2) && fl_span_to_u64(plan[1], &planned)) {
 		tap->planned += planned;
 	} else if (indent > INDENT_LIMIT || !add_point(tap, line, indent)) {
