@@ -57,7 +57,8 @@ FL_MUST_USE fl_error *fl_timeline_of_texts(fl_timeline **out, fl_task *task, con
                                            size_t count);
 
 enum { FL_LOG_FIRST_YEAR = 1970, FL_LOG_LAST_YEAR = 2150 };
-/* Of "dmy", "mdy" or "ymd"; else, and for NULL, unknown. */
+/* "dmy", "mdy" or "ymd", and NULL for unknown; and back, where any other name is unknown. */
+const char *fl_date_order_name(enum fl_date_order order);
 enum fl_date_order fl_date_order_named(const char *name);
 
 /* What overrides detection. All zeroes overrides nothing. */

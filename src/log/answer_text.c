@@ -1,7 +1,14 @@
 /* Answers as plain text. */
 #include "reader.h"
 
-enum { TEMPLATES_SHOWN = 20, ROWS_IN_A_DIGEST = 30, CONTEXT_ROWS = 12, LONGEST_PLACE = 40 };
+enum { TEMPLATES_SHOWN = 20, ROWS_IN_A_DIGEST = 30, LONGEST_PLACE = 40, LONGEST_BRIEF = 400 };
+
+/* How much of a request's story is told. */
+struct telling {
+	size_t reach; /* in entries, on either side of the divergent one */
+	bool brief;   /* as for add_entry */
+};
+static const struct telling IN_A_DIGEST = {.reach = 12, .brief = true}, IN_FULL = {.reach = 1000};
 
 static void pad(fl_buf *out, size_t from, size_t width)
 {
@@ -47,7 +54,7 @@ static void add_entry(fl_buf *out, fl_log_reader *reader, size_t position, const
 	fl_span rest = fl_buf_span(&text), line;
 	fl_span_next_line(&rest, &line);
 	fl_buf_puts(out, mark);
-	fl_buf_add(out, fl_span_head(line, brief ? 400 : line.size));
+	fl_buf_add(out, brief ? fl_utf8_head(line, LONGEST_BRIEF) : line);
 	size_t more = fl_count_byte(rest, '\n');
 	if (brief && more)
 		fl_buf_printf(out, "  (+%zu line%s)", more, fl_plural(more));
@@ -104,14 +111,15 @@ static void add_expectation(fl_buf *out, const struct fl_log_divergence *diverge
 	fl_buf_putc(out, '\n');
 }
 
-static void add_story(fl_buf *out, const struct fl_log_divergence *divergence, fl_log_reader *reader, size_t reach)
+static void add_story(fl_buf *out, const struct fl_log_divergence *divergence, fl_log_reader *reader,
+                      struct telling telling)
 {
 	size_t turn = 0, skipped = 0;
 	while (turn < divergence->story_count && divergence->story[turn] != divergence->first_divergent)
 		turn++;
 	for (size_t i = 0; i <= divergence->story_count; i++) {
 		bool last = i == divergence->story_count;
-		if (!last && (i > turn ? i - turn : turn - i) > reach) {
+		if (!last && (i > turn ? i - turn : turn - i) > telling.reach) {
 			skipped++;
 			continue;
 		}
@@ -119,13 +127,13 @@ static void add_story(fl_buf *out, const struct fl_log_divergence *divergence, f
 			fl_buf_printf(out, "  (%zu more)\n", skipped);
 		skipped = 0;
 		if (!last)
-			add_entry(out, reader, divergence->story[i], i == turn ? "! " : "  ", reach == CONTEXT_ROWS);
+			add_entry(out, reader, divergence->story[i], i == turn ? "! " : "  ", telling.brief);
 		if (i == turn && divergence->expected_count)
 			add_expectation(out, divergence);
 	}
 }
 
-static void add_divergence(fl_buf *out, const fl_timeline *timeline, fl_log_reader *reader, size_t reach)
+static void add_divergence(fl_buf *out, const fl_timeline *timeline, fl_log_reader *reader, struct telling telling)
 {
 	const struct fl_log_divergence *divergence = &timeline->answer.divergence;
 	fl_log_add_verdict(out, timeline);
@@ -138,7 +146,7 @@ static void add_divergence(fl_buf *out, const fl_timeline *timeline, fl_log_read
 	if (entry && fl_timeline_call_of(timeline, entry, &file, &line))
 		fl_buf_printf(out, ", logged by %s:%u", file, line);
 	fl_buf_puts(out, ".\n");
-	add_story(out, divergence, reader, reach);
+	add_story(out, divergence, reader, telling);
 }
 
 static void add_totals(fl_buf *out, const fl_timeline *timeline, const log_totals *totals)
@@ -201,7 +209,7 @@ static void add_failures(fl_buf *out, const struct fl_log_answer *answer, fl_log
 		if (entry->mark.time != FL_NO_TIME)
 			fl_buf_add_instant(out, entry->mark.time);
 		fl_buf_printf(out, " %s:%u  ", entry->file, entry->mark.line);
-		fl_buf_add(out, fl_utf8_head(entry->message, 400));
+		fl_buf_add(out, fl_utf8_head(entry->message, LONGEST_BRIEF));
 		fl_buf_printf(out, "  (%zu error%s in %zu)\n", failure->errors, fl_plural(failure->errors), failure->entries);
 	}
 }
@@ -214,7 +222,7 @@ static void add_digest(fl_buf *out, const fl_timeline *timeline, fl_log_reader *
 	log_totals_count(&totals, timeline);
 	add_totals(out, timeline, &totals);
 	if (answer->divergence.verdict >= FL_DIVERGED) {
-		add_divergence(out, timeline, reader, CONTEXT_ROWS);
+		add_divergence(out, timeline, reader, IN_A_DIGEST);
 		return;
 	}
 	size_t error = totals.first_error == FL_NONE ? 0 : fl_timeline_row_from(timeline, totals.first_error);
@@ -230,11 +238,10 @@ static void add_digest(fl_buf *out, const fl_timeline *timeline, fl_log_reader *
 
 void fl_timeline_text(const fl_timeline *timeline, fl_buf *out)
 {
-	enum { WHOLE_STORY = 1000 };
 	FL_AUTO(fl_log_reader) *reader = fl_log_reader_new(timeline);
 	switch (timeline->answer.question.view) {
 	case FL_VIEW_DIVERGENCE:
-		add_divergence(out, timeline, reader, WHOLE_STORY);
+		add_divergence(out, timeline, reader, IN_FULL);
 		break;
 	case FL_VIEW_SUMMARY:
 		add_summary(out, timeline, reader);

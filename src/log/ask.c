@@ -75,7 +75,7 @@ static struct window find_window(const fl_timeline *timeline)
 	if (!question->around_error)
 		return window;
 	size_t error = window.first;
-	while (error < window.end && !passes(timeline, error, FL_LEVEL_ERROR))
+	while (error < window.end && !passes(timeline, error, FL_MAX(question->level, FL_LEVEL_ERROR)))
 		error++;
 	if (error >= window.end)
 		return (struct window){0, 0};

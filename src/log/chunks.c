@@ -7,7 +7,10 @@
 
 /* A chunk fits a processor's second-level cache. Where no cut is found, one is forced at the start of a line. */
 enum { CHUNK_SIZE = 512 * 1024, FIRST_LOOK = 2048, CHUNKS_TO_FORCE_A_LINE = 16, CHUNKS_TO_FORCE_A_CUT = 256 };
+enum { USUAL_MOST_LINES = CHUNK_SIZE / 16 };
 static const uint64_t NO_CUT = UINT64_MAX;
+/* A chunk is read whole. Only a JSON document, in which no cut is forced, can make one this large. */
+static const uint64_t LARGEST_CHUNK = UINT64_C(1) << 30;
 
 struct chunk {
 	const struct stretch *stretch;
@@ -41,7 +44,9 @@ static uint64_t cut_near(struct worker *worker, const struct stretch *stretch, u
 {
 	const struct source *source = stretch->source;
 	fl_span text = {0};
-	for (size_t size = FIRST_LOOK; size <= CHUNK_SIZE; size *= 16) {
+	/* Most documents have no cut at all, so only a few points get the longest look. */
+	bool glance = source->layout.kind == LAYOUT_DOCUMENT && number % CHUNKS_TO_FORCE_A_LINE;
+	for (size_t size = FIRST_LOOK; size <= (glance ? CHUNK_SIZE / 16 : CHUNK_SIZE); size *= 16) {
 		text = log_text_read(source->text, offset, FL_MIN(size, stretch->to - offset), &worker->text);
 		size_t cut = fl_find_cut(&worker->tools, &source->layout, text, false);
 		if (cut != FL_NONE)
@@ -50,7 +55,9 @@ static uint64_t cut_near(struct worker *worker, const struct stretch *stretch, u
 	if (source->layout.kind == LAYOUT_DOCUMENT || number % CHUNKS_TO_FORCE_A_LINE)
 		return NO_CUT;
 	size_t feed = fl_span_find(text, "\n");
-	return feed != FL_NONE ? offset + feed + 1 : number % CHUNKS_TO_FORCE_A_CUT ? NO_CUT : offset;
+	if (feed != FL_NONE)
+		return offset + feed + 1;
+	return number % CHUNKS_TO_FORCE_A_CUT ? NO_CUT : offset;
 }
 
 static uint64_t chunk_start(struct worker *worker, const struct stretch *stretch, size_t number)
@@ -59,11 +66,12 @@ static uint64_t chunk_start(struct worker *worker, const struct stretch *stretch
 	return number == 0 ? offset : offset >= stretch->to ? stretch->to : cut_near(worker, stretch, offset, number);
 }
 
+/* NO_CUT if it is further off than the largest chunk. */
 static uint64_t next_start(struct worker *worker, const struct stretch *stretch, size_t number)
 {
 	uint64_t start = NO_CUT;
-	while (start == NO_CUT)
-		start = chunk_start(worker, stretch, ++number);
+	for (size_t steps = 1; start == NO_CUT && steps <= LARGEST_CHUNK / CHUNK_SIZE; steps++)
+		start = chunk_start(worker, stretch, number + steps);
 	return start;
 }
 
@@ -120,24 +128,28 @@ static void extend_entry(void *user, size_t number, size_t end, const struct fac
 		describe(chunk, entry, facts);
 }
 
-static void parse_chunk(const struct indexing *indexing, struct worker *worker, struct chunk *chunk)
+static fl_error *parse_chunk(const struct indexing *indexing, struct worker *worker, struct chunk *chunk)
 {
 	const struct source *source = chunk->stretch->source;
-	if ((chunk->from = chunk_start(worker, chunk->stretch, chunk->number)) == NO_CUT) {
-		chunk->from = 0;
-		return;
-	}
+	uint64_t from = chunk_start(worker, chunk->stretch, chunk->number);
+	if (from == NO_CUT) /* an earlier chunk runs on through this one, which stays empty */
+		return NULL;
+	chunk->from = from;
 	chunk->to = next_start(worker, chunk->stretch, chunk->number);
+	if (chunk->to == NO_CUT)
+		return fl_error_new(FL_ELIMIT, "%s: the JSON document is over the limit of 1 GB; write it as one record a line",
+		                    source->name);
 	fl_span text = log_text_read(source->text, chunk->from, chunk->to - chunk->from, &worker->text);
 	chunk->lines = fl_count_byte(text, '\n');
 	if (indexing->needle.size && !source->layout.hides_ids && fl_find_bytes(text, indexing->needle) == FL_NONE)
-		return;
+		return NULL;
 	worker->chunk = chunk;
-	FL_RESERVE(chunk->entries, chunk->lines + 1);
+	FL_RESERVE(chunk->entries, FL_MIN(chunk->lines + 1, (uint64_t)USUAL_MOST_LINES));
 	clock_hand_start(&worker->hand, &source->clock, chunk->from);
 	fl_split(&worker->tools, &source->layout, (struct sample_piece){chunk->from, text}, chunk->from == 0,
 	         &(struct split_sink){begin_entry, extend_entry, worker});
 	chunk->last_local = worker->hand.local;
+	return NULL;
 }
 
 /* An entry with no time of its own takes that of the one before it or, at the start, of the first that has one. */
@@ -194,7 +206,7 @@ static fl_error *index_chunk(void *user, size_t index, size_t worker)
 {
 	struct indexing *indexing = user;
 	struct chunk *chunks = indexing->chunks.items;
-	parse_chunk(indexing, &indexing->workers[worker], &chunks[index]);
+	FL_TRY(parse_chunk(indexing, &indexing->workers[worker], &chunks[index]));
 	fl_error *error = NULL;
 	pthread_mutex_lock(&indexing->lock);
 	chunks[index].parsed = true;

@@ -94,22 +94,15 @@ struct siblings {
 	size_t count;
 };
 
-static const log_clock *nearest_sibling(struct siblings siblings, const struct reading *reading)
-{
-	const log_clock *nearest = NULL;
-	for (size_t i = 0; i < siblings.count; i++) {
-		const log_clock *other = siblings.clocks[i];
-		if (other->settled && other->sightings.count &&
-		    (!nearest || gap(reading, other->first, other->last) < gap(reading, nearest->first, nearest->last)))
-			nearest = other;
-	}
-	return nearest;
-}
-
 static int64_t gap_to_siblings(struct siblings siblings, const struct reading *reading)
 {
-	const log_clock *nearest = nearest_sibling(siblings, reading);
-	return nearest ? gap(reading, nearest->first, nearest->last) : FAR;
+	int64_t nearest = FAR;
+	for (size_t i = 0; i < siblings.count; i++) {
+		const log_clock *other = siblings.clocks[i];
+		if (other->settled && other->sightings.count)
+			nearest = FL_MIN(nearest, gap(reading, other->first, other->last));
+	}
+	return nearest;
 }
 
 static int year_of(int64_t seconds)
@@ -212,7 +205,6 @@ static struct candidate consider(log_clock *clock, struct siblings siblings, enu
 		candidate.placed_by = place(clock, siblings, &candidate.reading);
 	else
 		candidate.reading = try_reading(clock, order, clock->modified);
-	candidate.gap = gap_to_siblings(siblings, &candidate.reading);
 	candidate.future = candidate.reading.last > clock->modified + 2 * DAY;
 	return candidate;
 }
@@ -232,8 +224,12 @@ static struct candidate choose(log_clock *clock, struct siblings siblings, enum 
 	const struct fl_stamp *ambiguous = first_ambiguous(clock);
 	struct candidate best = consider(clock, siblings, clock->given_order ? clock->given_order : FL_ORDER_MDY);
 	*rival = FL_ORDER_UNKNOWN;
-	for (enum fl_date_order order = FL_ORDER_DMY; ambiguous && !clock->given_order && order <= FL_ORDER_YMD; order++) {
+	if (!ambiguous || clock->given_order)
+		return best;
+	best.gap = gap_to_siblings(siblings, &best.reading);
+	for (enum fl_date_order order = FL_ORDER_DMY; order <= FL_ORDER_YMD; order++) {
 		struct candidate other = consider(clock, siblings, order);
+		other.gap = gap_to_siblings(siblings, &other.reading);
 		int comparison = compare_candidates(&other, &best);
 		bool better = comparison ? comparison < 0 : is_customary(&other, &best, ambiguous);
 		if (comparison < 0)
@@ -248,7 +244,6 @@ static struct candidate choose(log_clock *clock, struct siblings siblings, enum 
 static char *describe_guess(const log_clock *clock, const struct candidate *chosen, enum fl_date_order rival)
 {
 	static const char *const orders[] = {"", "month/day/year", "day/month/year", "year/month/day"};
-	static const char *const flags[] = {"", "mdy", "dmy", "ymd"};
 	FL_SCOPED(fl_buf) text = {0};
 	int year, month, day;
 	fl_date_from_days(fl_floor_divide(chosen->reading.first, DAY), &year, &month, &day);
@@ -256,7 +251,7 @@ static char *describe_guess(const log_clock *clock, const struct candidate *chos
 		fl_buf_printf(&text, "dates are read as %s", orders[chosen->reading.order]);
 	if (rival)
 		fl_buf_printf(&text, ", but could be %s (--dates %s or --dates %s settles it)", orders[rival],
-		              flags[chosen->reading.order], flags[rival]);
+		              fl_date_order_name(chosen->reading.order), fl_date_order_name(rival));
 	if (chosen->placed_by && text.size)
 		fl_buf_puts(&text, "; ");
 	if (chosen->placed_by && clock->sightings.items[0].stamp.form == FL_STAMP_CLOCK)
@@ -272,10 +267,9 @@ enum sureness { COMPLETE, ORDER_EVIDENT, HAS_YEAR, STARTS_LATE, ANY };
 
 static void settle(log_clock *clock, struct siblings siblings, enum sureness sureness)
 {
-	bool has_year = !lacks_year(&clock->sightings.items[0].stamp);
-	if (sureness <= HAS_YEAR ? !has_year : sureness == STARTS_LATE && clock->sightings.items[0].stamp.month < 7)
-		return;
-	if (sureness == COMPLETE && first_ambiguous(clock))
+	const struct fl_stamp *first = &clock->sightings.items[0].stamp;
+	if ((sureness == COMPLETE && first_ambiguous(clock)) || (sureness <= HAS_YEAR && lacks_year(first)) ||
+	    (sureness == STARTS_LATE && first->month < 7))
 		return;
 	enum fl_date_order rival;
 	struct candidate chosen = choose(clock, siblings, &rival);

@@ -12,8 +12,8 @@
 
 enum {
 	CONTEXTS = 4, /* the last 1, 2 or 3 steps, and all of them */
-	FEW = 3,
-	MANY = 60,
+	FEW = 3,      /* healthy requests are needed to object to a first step, */
+	MANY = 60,    /* and to object by a context longer than one step */
 	RARE_ONE_IN = 200,
 	MOST_EXPECTED = 4,
 };
@@ -95,6 +95,11 @@ static inline void advance(struct trail *trail, uint32_t step)
 static inline uint32_t step_of(const struct snapshot *snapshot, const struct entry *entry)
 {
 	return snapshot->template_of_shape[entry->shape] * 2 + (entry->level >= FL_LEVEL_ERROR);
+}
+
+static bool is_error(uint32_t step)
+{
+	return step % 2;
 }
 
 static inline uint64_t id_of(const study *work, uint32_t serial)
@@ -229,13 +234,11 @@ static size_t times_taken(const struct tally *tally, uint32_t step)
 /* The tally by which the step is unheard of, or rare; else NULL. */
 static const struct tally *objection(const study *work, const struct step *step, bool rare)
 {
+	size_t after_one_step = step == work->steps.items ? FEW : 1;
 	for (size_t i = 0; i < CONTEXTS; i++) {
 		const struct tally *tally = &work->tallies[step->tallies[i]];
 		size_t taken = times_taken(tally, step->step);
-		if (tally->total >= (i                           ? MANY
-		                     : step == work->steps.items ? FEW
-		                                                 : 1) &&
-		    (rare ? taken * RARE_ONE_IN < tally->total : taken == 0))
+		if (tally->total >= (i ? MANY : after_one_step) && (rare ? taken * RARE_ONE_IN < tally->total : taken == 0))
 			return tally;
 	}
 	return NULL;
@@ -296,7 +299,7 @@ static bool shares_a_step(const study *work)
 static void judge(study *work, struct fl_log_divergence *out)
 {
 	const struct step *end = &work->steps.items[work->steps.count - 1], *step = first_objection(work, end, false);
-	if (step && step->step % 2) {
+	if (step && is_error(step->step)) {
 		const struct step *rare = first_objection(work, step, true);
 		step = rare ? rare : step;
 	}

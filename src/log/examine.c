@@ -93,7 +93,7 @@ void loader_note_guesses(loader *load)
 	size_t notes = 0;
 	FL_EACH (each, load->sources.all) {
 		struct source *source = *each;
-		bool growing = !source->complete || (load->plan->follow && source->kind == SOURCE_PLAIN);
+		bool growing = may_grow(load, source);
 		if (source->noted || source->left_out || source->kind == SOURCE_FIXED || (growing && !source->done.timed))
 			continue;
 		source->noted = true;
@@ -148,7 +148,8 @@ static void describe_files(const loader *load, struct snapshot *snapshot)
 	snapshot->file_of_source = fl_arena_alloc(&snapshot->arena, most * sizeof(uint32_t));
 	for (size_t i = 0; i < load->sources.all.count; i++) {
 		const struct source *source = load->sources.all.items[i];
-		if (load->plan->options.timed_only && !source->done.entries)
+		/* A followed file may get entries later, and the files after it must keep their numbers. */
+		if (load->plan->options.timed_only && !source->done.entries && !load->plan->follow)
 			continue;
 		snapshot->file_of_source[i] = (uint32_t)overview->file_count;
 		snapshot->texts[overview->file_count] =

@@ -1,7 +1,7 @@
 /* An entry's named fields, and the entry as a person would read it. */
 #include "reader.h"
 
-enum { DEEPEST = 8, MOST_FIELDS = 10000 };
+enum { DEEPEST = 8, MOST_FIELDS = 10000, LONGEST_NAME = 1000 };
 
 static fl_span keep(fl_log_reader *reader, fl_span text)
 {
@@ -18,7 +18,8 @@ static void add_field(fl_log_reader *reader, fl_span name, fl_span written, fl_s
 	if (written.data == reader->facts.message.data && reader->facts.bytes)
 		meant = fl_buf_span(&reader->message);
 	if (reader->fields.count < MOST_FIELDS)
-		FL_PUSH(reader->fields, (struct fl_log_field){keep(reader, name), keep(reader, meant), extra});
+		FL_PUSH(reader->fields,
+		        (struct fl_log_field){keep(reader, fl_utf8_head(name, LONGEST_NAME)), keep(reader, meant), extra});
 }
 
 static void add_members(fl_log_reader *reader, fl_span object, fl_buf *path, struct key parent, int depth)
@@ -97,7 +98,8 @@ static void describe_record(fl_log_reader *reader, fl_buf *out)
 	FL_SCOPED(fl_buf) below = {0};
 	fl_buf_add(out, reader->entry.message);
 	fl_buf_add(&below, fl_span_from(fl_span_trim(fl_buf_span(&reader->message)), reader->entry.message.size));
-	for (const struct fl_log_field *field = fields; field && field < fields + count; field++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct fl_log_field *field = &fields[i];
 		if (!field->extra)
 			continue;
 		if (fl_span_has(field->value, "\n")) {

@@ -98,11 +98,6 @@ bool fl_header_next_word(struct header_words *words, fl_span *word)
 	return true;
 }
 
-static inline bool is_joined(char byte)
-{
-	return fl_is_alnum(byte) || byte == '_';
-}
-
 /* Words that are levels in PostgreSQL, MySQL, .NET and java.util.logging, and only as those write them. */
 static enum fl_level dialect_level(fl_span word)
 {
@@ -119,7 +114,7 @@ static enum fl_level dialect_level(fl_span word)
 static inline bool is_set_off(fl_span word, size_t start, size_t end, bool capitals)
 {
 	char before = start ? word.data[start - 1] : ' ', after = fl_span_at(word, end);
-	if (is_joined(before) || is_joined(after) || after == '=' || (after == '-' && end + 1 < word.size))
+	if (is_word_byte(before) || is_word_byte(after) || after == '=' || (after == '-' && end + 1 < word.size))
 		return false;
 	if (capitals)
 		return before != '=' && !(before == '-' && start > 1) && after != '.' &&

@@ -97,6 +97,8 @@ typedef struct line_walk {
 	fl_span text;
 	size_t at, number;
 	unsigned wrappers;
+	bool may_be_pasted; /* the text may hold no-break spaces */
+	fl_buf respaced;
 	fl_peeler peeler, inner_peeler;
 	FL_VEC(struct pending_line {
 		struct whole_line first;

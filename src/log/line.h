@@ -5,6 +5,23 @@
 #include "faultline/base/json_scan.h"
 #include "faultline/log.h"
 
+static inline bool is_word_byte(char byte)
+{
+	return fl_is_alnum(byte) || byte == '_';
+}
+
+/* False for the forms of stamp that are easily something else. */
+static inline bool is_certain(enum fl_stamp_form form)
+{
+	return form < FL_STAMP_MONTH_DAY;
+}
+
+/* True if all of `text` is one stamp, which could be nothing else. */
+static inline bool read_whole_stamp(fl_span text, struct fl_stamp *stamp)
+{
+	return text.size && fl_stamp_read(text, stamp) == text.size && is_certain(stamp->form);
+}
+
 /* What one line says. Spans point into it. */
 struct facts {
 	struct fl_stamp stamp;

@@ -2,6 +2,7 @@
 #include "layout.h"
 
 enum { MOST_PENDING = 16 };
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 static void free_pending(struct pending_line *pending)
 {
@@ -17,6 +18,7 @@ void line_walk_start(line_walk *walk, fl_span text, unsigned wrappers)
 	walk->text = text;
 	walk->at = walk->number = 0;
 	/* One search of the whole text spares one of each line. */
+	walk->may_be_pasted = memchr(text.data, NO_BREAK_SPACE[0], text.size) != NULL;
 	walk->wrappers = wrappers == FL_WRAP_COLOUR && !memchr(text.data, '\033', text.size) ? 0 : wrappers;
 }
 
@@ -25,8 +27,20 @@ void line_walk_free(line_walk *walk)
 	line_walk_start(walk, FL_SPAN(""), 0);
 	free(walk->pending.items);
 	free_pending(&walk->joined);
+	fl_buf_free(&walk->respaced);
 	fl_peeler_free(&walk->peeler);
 	fl_peeler_free(&walk->inner_peeler);
+}
+
+/* A line copied from a web page has no-break spaces from its first blank on. Others are part of a message, and stay. */
+static fl_span with_plain_spaces(line_walk *walk, fl_span line)
+{
+	const char *end = fl_span_end(line), *blank = fl_find_either(line.data, end, ' ', NO_BREAK_SPACE[0]);
+	if (!fl_span_starts(fl_span_between(blank, end), NO_BREAK_SPACE) || line.data[0] == '{')
+		return line;
+	fl_buf_resize(&walk->respaced, 0);
+	fl_buf_add_replaced(&walk->respaced, line, NO_BREAK_SPACE, " ");
+	return fl_buf_span(&walk->respaced);
 }
 
 static inline fl_span take_line(line_walk *walk, struct whole_line *line)
@@ -42,7 +56,7 @@ static inline fl_span take_line(line_walk *walk, struct whole_line *line)
 	while (raw.size && raw.data[0] == '\0')
 		raw = fl_span_from(raw, 1);
 	fl_span_eat(&raw, "\xEF\xBB\xBF");
-	return raw;
+	return walk->may_be_pasted ? with_plain_spaces(walk, raw) : raw;
 }
 
 /* Hands out a pending line. What its pieces spell may have wrappers of its own. */

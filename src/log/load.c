@@ -24,11 +24,6 @@ static void loader_free(loader *load)
 	log_settings_free(load->settings);
 }
 
-static bool may_grow(const loader *load, const struct source *source)
-{
-	return !source->complete || (load->plan->follow && source->kind == SOURCE_PLAIN);
-}
-
 static uint64_t end_of_held(const struct source *source, uint64_t size, bool whole_lines)
 {
 	FL_SCOPED(fl_buf) buffer = {0};

@@ -15,6 +15,11 @@ typedef struct loader {
 	bool stale;          /* `latest` lacks something */
 } loader;
 
+static inline bool may_grow(const loader *load, const struct source *source)
+{
+	return !source->complete || (load->plan->follow && source->kind == SOURCE_PLAIN);
+}
+
 /* Detects the layouts and settles the clocks of sources that are new, or have grown enough to look again. */
 void loader_examine(loader *load);
 /* Tells the user what was assumed about the sources, once each. */

@@ -17,12 +17,14 @@ static bool read_typed(const char *text, const char *clock, struct fl_stamp *sta
 }
 
 /* A clock time is on the logs' first day, unless that is long before they start and the next day is within them. */
-static int64_t place(const fl_timeline *timeline, const struct fl_stamp *stamp, const fl_zone *zone)
+static int64_t place(const fl_timeline *timeline, const struct fl_stamp *stamp)
 {
+	/* With no name, these are the options and the settings that apply to all logs. */
+	struct file_settings settings = log_settings_for(timeline->snapshot->store->settings, "");
 	const struct fl_log_overview *overview = fl_timeline_overview(timeline);
 	int64_t first = overview->first_time == FL_NO_TIME ? 0 : overview->first_time / FL_SECOND;
 	log_clock clock = {
-		.zone = zone, .order = overview->options.date_order, .modified = first + fl_zone_offset(zone, first)};
+		.zone = settings.zone, .order = settings.date_order, .modified = first + fl_zone_offset(settings.zone, first)};
 	if (!clock.order)
 		clock.order = stamp->separator == '.' ? FL_ORDER_DMY : FL_ORDER_MDY;
 	struct clock_hand hand;
@@ -52,10 +54,7 @@ fl_error *fl_timeline_parse_time(const fl_timeline *timeline, const char *text, 
 			FL_EUSAGE,
 			"\"%s\" is not a time; give one such as 2025-03-14T09:15:00Z, 2025-03-14, 09:15 or 5m (before the last entry)",
 			text);
-	if (!timeline)
-		return NULL;
-	FL_AUTO(fl_zone) *zone = NULL;
-	FL_TRY(fl_zone_open(&zone, fl_timeline_overview(timeline)->options.zone));
-	*out = place(timeline, &stamp, zone);
+	if (timeline)
+		*out = place(timeline, &stamp);
 	return NULL;
 }

@@ -110,7 +110,7 @@ void fl_record_add(struct record *record, struct key key, fl_span value, bool es
 static void add_unnamed_time(struct record *record, fl_span value)
 {
 	struct fl_stamp stamp;
-	if (!record->facts->stamp.form && fl_stamp_read(value, &stamp) == value.size && stamp.form < FL_STAMP_MONTH_DAY)
+	if (!record->facts->stamp.form && read_whole_stamp(value, &stamp))
 		record->facts->stamp = stamp;
 }
 

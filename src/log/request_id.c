@@ -7,11 +7,6 @@ enum { LONGEST_ID = 128, TRACE_ID_SIZE = 32, TRACEPARENT_SIZE = 55, WORD_SEARCH_
 
 static const fl_span nothing = {"", 0};
 
-static inline bool is_word_byte(char byte)
-{
-	return fl_is_alnum(byte) || byte == '_';
-}
-
 /* The token that `text` starts with: letters, digits and underscores, and hyphens between them. */
 static inline fl_span leading_token(fl_span text)
 {

@@ -73,11 +73,16 @@ static fl_error *read_year(struct rule *rule, const char *value)
 	return NULL;
 }
 
-enum fl_date_order fl_date_order_named(const char *name)
+const char *fl_date_order_name(enum fl_date_order order)
 {
 	static const char *const names[] = {[FL_ORDER_MDY] = "mdy", [FL_ORDER_DMY] = "dmy", [FL_ORDER_YMD] = "ymd"};
+	return names[order];
+}
+
+enum fl_date_order fl_date_order_named(const char *name)
+{
 	for (enum fl_date_order order = FL_ORDER_MDY; order <= FL_ORDER_YMD; order++) {
-		if (fl_str_equal(name, names[order]))
+		if (fl_str_equal(name, fl_date_order_name(order)))
 			return order;
 	}
 	return FL_ORDER_UNKNOWN;

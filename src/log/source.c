@@ -40,26 +40,59 @@ static fl_error *not_text(const char *name)
 	return fl_error_new(FL_EINPUT, "%s is binary data, not a log; export it as text first", name);
 }
 
-static fl_error *open_in_place(struct source *source, size_t start, bool follow)
+static fl_error *too_large(const char *name)
 {
-	struct stat status;
-	int fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0 || fstat(fd, &status) != 0) {
-		source->text = log_text_new();
-		return fl_error_errno("%s", source->name);
-	}
-	source->device = status.st_dev;
-	source->inode = status.st_ino;
-	source->text = log_text_of_file(fd, start);
-	if (log_text_size(source->text) >= MOST_BYTES)
-		return fl_error_new(FL_ELIMIT, "%s is over the limit of 1 TB; split it", source->name);
-	if (follow || log_text_size(source->text) > SMALL_FILE)
+	return fl_error_new(FL_ELIMIT, "%s is over the limit of 1 TB; split it", name);
+}
+
+static fl_error *copy_if_small(struct source *source)
+{
+	if (log_text_size(source->text) > SMALL_FILE)
 		return NULL;
 	FL_SCOPED(fl_buf) bytes = {0};
 	log_text_read(source->text, 0, SMALL_FILE, &bytes);
 	log_text_free(source->text);
 	source->text = log_text_new();
 	return log_text_append(source->text, fl_buf_span(&bytes));
+}
+
+/* Takes `path`. */
+static struct source *add_named_file(source_set *set, const char *name, enum source_kind kind, char *path,
+                                     const struct stat *status)
+{
+	struct source *source = add_source(set, name, kind);
+	source->path = path;
+	source->clock.modified = status->st_mtime;
+	source->device = status->st_dev;
+	source->inode = status->st_ino;
+	return source;
+}
+
+/* What is followed is the name, even if it is a link that gets pointed at each new file. */
+static char *path_to_follow(const char *path)
+{
+	FL_AUTO_FREE char *folder = fl_path_parent(path), *absolute = fl_path_absolute(folder);
+	return fl_path_join(absolute, fl_path_name(path));
+}
+
+/* The text starts at offset `start`. A file that is refused leaves no source behind. */
+static fl_error *add_plain_file(source_set *set, const char *name, const char *path, size_t start, bool follow)
+{
+	struct stat status;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return fl_error_errno("%s", name);
+	fl_error *error = fstat(fd, &status) != 0 ? fl_error_errno("%s", name) : NULL;
+	if (!error && (uint64_t)status.st_size >= MOST_BYTES)
+		error = too_large(name);
+	if (error) {
+		close(fd);
+		return error;
+	}
+	struct source *source =
+		add_named_file(set, name, SOURCE_PLAIN, follow ? path_to_follow(path) : fl_path_absolute(path), &status);
+	source->text = log_text_of_file(fd, start);
+	return follow ? NULL : copy_if_small(source);
 }
 
 static fl_error *add_file(source_set *set, const char *name, const char *path, bool optional, bool follow)
@@ -77,17 +110,10 @@ static fl_error *add_file(source_set *set, const char *name, const char *path, b
 		return not_text(name);
 	size_t start;
 	/* Files under /proc have contents but no size. */
-	bool plain = fl_reader_is_plain(reader, &start) && (status.st_size || !fl_reader_peek(reader).size);
-	struct source *source = add_source(set, name, plain ? SOURCE_PLAIN : SOURCE_ENCODED);
-	source->path = fl_path_absolute(path);
-	source->clock.modified = status.st_mtime;
-	if (plain && follow) {
-		/* What is followed is the name, even if it is a link that gets pointed at each new file. */
-		FL_AUTO_FREE char *folder = fl_path_parent(path), *absolute = fl_path_absolute(folder);
-		free(source->path);
-		source->path = fl_path_join(absolute, fl_path_name(path));
-	}
-	return plain ? open_in_place(source, start, follow) : NULL;
+	if (fl_reader_is_plain(reader, &start) && (status.st_size || !fl_reader_peek(reader).size))
+		return add_plain_file(set, name, path, start, follow);
+	add_named_file(set, name, SOURCE_ENCODED, fl_path_absolute(path), &status);
+	return NULL;
 }
 
 static fl_error *add_folder(source_set *set, const struct fl_log_input *input, const struct fl_log_plan *plan)
@@ -191,8 +217,11 @@ static fl_error *copy_text(const source_set *set, struct source *source)
 		FL_TRY(fl_reader_open(&source->reader, set->decoding, source->path));
 	if (fl_looks_binary(fl_reader_peek(source->reader)))
 		return source->optional ? NULL : not_text(source->name);
-	for (fl_span block; fl_reader_next_block(source->reader, &block); announce(set))
+	for (fl_span block; fl_reader_next_block(source->reader, &block); announce(set)) {
+		if (log_text_size(source->text) + block.size >= MOST_BYTES)
+			return too_large(source->name);
 		FL_TRY(log_text_append(source->text, block));
+	}
 	return fl_reader_take_error(source->reader);
 }
 

@@ -8,11 +8,6 @@ static bool is_share(size_t part, size_t whole, size_t percent)
 	return part > 0 && part * 100 >= whole * percent;
 }
 
-static bool is_certain(enum fl_stamp_form form)
-{
-	return form < FL_STAMP_MONTH_DAY;
-}
-
 struct stamp_votes {
 	size_t at[FL_STAMP_FORM_COUNT][STAMP_FIELDS];
 	size_t total[FL_STAMP_FORM_COUNT];

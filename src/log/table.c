@@ -90,12 +90,6 @@ void fl_table_read_row(struct line_reader *reader, const struct table *table, fl
 	facts->stamp.zoned |= table->utc && facts->stamp.form;
 }
 
-static bool is_whole_stamp(fl_span cell)
-{
-	struct fl_stamp stamp;
-	return cell.size && fl_stamp_read(cell, &stamp) == cell.size && stamp.form < FL_STAMP_MONTH_DAY;
-}
-
 /* "Timestamp (UTC)" is a timestamp. */
 static struct key column_key(fl_span name)
 {
@@ -122,13 +116,15 @@ static bool read_names(struct table *table, fl_span row)
 /* A column of times or levels is that, whatever its name. Returns how many cells the row has, or 0 if it is blank. */
 static size_t learn_from_row(struct table *table, fl_span row)
 {
+	enum { AFTER_ANY_NAME = 9 }; /* a rank */
 	size_t count = 0, filled = 0;
+	struct fl_stamp stamp;
 	for (fl_span cell; fl_table_next_cell(table, &row, &cell); count++) {
 		filled += cell.size > 0;
-		if (count < table->column_count && !table->keys[count].role && is_whole_stamp(cell))
-			table->keys[count] = (struct key){ROLE_TIME, 9, 0};
+		if (count < table->column_count && !table->keys[count].role && read_whole_stamp(cell, &stamp))
+			table->keys[count] = (struct key){ROLE_TIME, AFTER_ANY_NAME, 0};
 		else if (count < table->column_count && !table->keys[count].role && fl_level_of_word(cell))
-			table->keys[count] = (struct key){ROLE_LEVEL, 9, SCALE_WORDS_ONLY};
+			table->keys[count] = (struct key){ROLE_LEVEL, AFTER_ANY_NAME, SCALE_WORDS_ONLY};
 	}
 	return filled ? count : 0;
 }

@@ -20,7 +20,7 @@ static int compare_slots(const void *left, const void *right)
 	return a->context != b->context ? FL_ORDER(a->context, b->context) : FL_ORDER(a->shape, b->shape);
 }
 
-static bool is_word_byte(char byte)
+static bool is_slot_byte(char byte)
 {
 	return !fl_is_one_of(byte, " =,:;()[]{}\"'|");
 }
@@ -39,7 +39,7 @@ static void add_slots(slots *all, fl_span shape, uint32_t number)
 	size_t run = 0;
 	for (size_t at = 0, words = 0; at <= shape.size && words < MOST_WORDS; at++) {
 		size_t start = at;
-		while (at < shape.size && is_word_byte(shape.data[at]))
+		while (at < shape.size && is_slot_byte(shape.data[at]))
 			at++;
 		if (at > start && ++words)
 			add_slot(all, shape, number, start, at);
@@ -58,7 +58,7 @@ static size_t count_fixed_words(fl_span text)
 {
 	size_t count = 0;
 	for (size_t at = 0; at < text.size; at++)
-		count += fl_is_letter(text.data[at]) && (at == 0 || !is_word_byte(text.data[at - 1]));
+		count += fl_is_letter(text.data[at]) && (at == 0 || !is_slot_byte(text.data[at - 1]));
 	return count;
 }
 

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
+/* In more entries than this, the divergence is found once at the end, not for each snapshot. */
+enum { FEW_ENOUGH_TO_EXPLAIN = 1000000 };
+
 typedef struct job {
 	fl_call *call;
 	struct fl_log_question question;
@@ -14,7 +17,6 @@ typedef struct job {
 	fl_timeline *answer; /* the newest */
 	fl_error *error;     /* from a snapshot */
 	printed_lines printed;
-	size_t printed_count;
 } job;
 
 static void job_free(job *work)
@@ -165,10 +167,10 @@ static bool show_snapshot(void *user, const fl_timeline *snapshot)
 	fl_call *call = work->call;
 	const struct fl_log_overview *overview = fl_timeline_overview(snapshot);
 	bool caught_up = overview->bytes_done == overview->bytes_known, first = !work->answer;
-	if ((work->error = ask(work, call->task, snapshot, caught_up && overview->entries < 1000000)))
+	if ((work->error = ask(work, call->task, snapshot, caught_up && overview->entries < FEW_ENOUGH_TO_EXPLAIN)))
 		return false;
 	if (call->out)
-		return logs_print_rows(call, work->answer, &work->printed, &work->printed_count);
+		return logs_print_rows(call, work->answer, &work->printed);
 	if (overview->entries && (first || !caught_up))
 		fl_case_preview(call->c, FL_TIMELINE, fl_timeline_ref(work->answer));
 	if (overview->entries && caught_up)
@@ -191,7 +193,7 @@ static void print_answer(job *work)
 	if (fl_call_has(call, "banners")) {
 		call->status = !logs_print_banners(call, work->answer);
 	} else if (work->question.view == FL_VIEW_ENTRIES) {
-		logs_print_rows(call, work->answer, &work->printed, &work->printed_count);
+		logs_print_rows(call, work->answer, &work->printed);
 		if (call->status && fl_timeline_answer(work->answer)->filtered && !work->plan.follow)
 			fl_task_note(call->task, "no entry passes the filters");
 	} else {

@@ -8,7 +8,7 @@
 typedef FL_VEC(uint32_t) printed_lines;
 
 /* Prints the rows that come after what `printed` records, and records them. False once the reader has gone. */
-bool logs_print_rows(fl_call *call, const fl_timeline *timeline, printed_lines *printed, size_t *count);
+bool logs_print_rows(fl_call *call, const fl_timeline *timeline, printed_lines *printed);
 /* Prints the answer of a view other than the entries. */
 void logs_print_view(fl_call *call, const fl_timeline *timeline);
 /* Prints the lines before each file's first entry, and returns how many. */

@@ -13,7 +13,7 @@ static bool flush(fl_call *call, fl_buf *text)
 	return fflush(call->out) == 0 && !ferror(call->out) && !fl_task_cancelled(call->task);
 }
 
-bool logs_print_rows(fl_call *call, const fl_timeline *timeline, printed_lines *printed, size_t *count)
+bool logs_print_rows(fl_call *call, const fl_timeline *timeline, printed_lines *printed)
 {
 	FL_AUTO(fl_log_reader) *reader = fl_log_reader_new(timeline);
 	FL_SCOPED(fl_buf) text = {0};
@@ -27,7 +27,6 @@ bool logs_print_rows(fl_call *call, const fl_timeline *timeline, printed_lines *
 		if (mark.line <= before[mark.file])
 			continue;
 		printed->items[mark.file] = FL_MAX(printed->items[mark.file], mark.line);
-		++*count;
 		const struct fl_log_entry *entry = fl_log_read(reader, position);
 		if (call->json) {
 			fl_log_add_json(&text, entry);

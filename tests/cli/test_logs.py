@@ -322,3 +322,30 @@ def test_generated_services(faultline):
         assert [row.split()[1] for row in rows if row.startswith("2025")] == [
             f"{file}:{line}" for file, line in request["places"]
         ]
+
+
+def test_around_error_centres_on_an_error_of_the_level_asked_for(faultline):
+    faultline.write({"a.log": "2025-03-14T09:15:00Z ERROR retrying\n2025-03-14T09:16:00Z FATAL giving up\n"})
+    assert places(faultline, "a.log", "--around-error", "--level", "fatal") == ["a.log:2"]
+
+
+def test_a_typed_time_is_in_the_zone_of_the_settings(shop):
+    shop.write({"faultline.ini": "[log]\ntz = +02:00\n"})
+    assert places(shop, "api.log", "--since", "2025-03-14 09:15:09") == ["api.log:4", "api.log:7"]
+
+
+def test_a_log_copied_from_a_web_page(shop):
+    before = entries(shop, "api.log")
+    shop.write({"api.log": API.replace(" ", "\xa0"), "fr.log": "2025-03-14 09:15:00 INFO total\xa0: 3\n"})
+    assert entries(shop, "api.log") == before
+    assert entries(shop, "fr.log")[0]["text"].endswith("total\xa0: 3")
+
+
+def test_a_long_first_error_is_cut_between_characters(faultline):
+    for padding in ("", "x"):
+        faultline.write({"a.log": f"2025-03-14T09:15:00Z ERROR {padding}{'é' * 400}\n"})
+        assert "éé\n\nFiles:" in faultline.run("logs", "a.log", "--summary").stdout
+
+
+def test_a_record_with_no_fields(faultline):
+    assert faultline.run("logs", stdin='{"a":{ }}\n').stdout.split() == ["-:1"]

@@ -82,3 +82,12 @@ def test_rows_of_an_open_pipe_show_as_they_come(follower):
     follower.child.stdin = None
     assert follower.child.wait(60) == 0
     follower.prints("first", "second", "last")
+
+
+def test_a_file_that_gets_its_first_times_late_is_not_confused_with_the_next(follower):
+    follower.append("a.log", "")
+    follower.append("b.log", line(0, "in b"))
+    follower.start("--timed-only", "a.log", "b.log")
+    follower.prints("in b")
+    follower.append("a.log", line(1, "in a"))
+    follower.prints("in b", "in a")

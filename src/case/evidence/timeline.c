@@ -9,7 +9,6 @@ static const char *const views[] = {[FL_VIEW_ENTRIES] = "entries",
                                     [FL_VIEW_DIVERGENCE] = "divergence",
                                     [FL_VIEW_SUMMARY] = "summary",
                                     [FL_VIEW_FAILING] = "failing"};
-static const char *const date_orders[] = {[FL_ORDER_MDY] = "mdy", [FL_ORDER_DMY] = "dmy", [FL_ORDER_YMD] = "ymd"};
 
 static void free_timeline(void *data)
 {
@@ -53,7 +52,7 @@ static json_t *stored_form(const fl_timeline *data, bool with_files)
 	const struct fl_log_question *question = &fl_timeline_answer(data)->question;
 	json_t *saved_options =
 		json_pack("{s:b,s:o,s:i,s:o,s:o}", "timed_only", options->timed_only, "tz", fl_json_text(options->zone), "year",
-	              options->year, "dates", fl_json_text(date_orders[options->date_order]), "offsets",
+	              options->year, "dates", fl_json_text(fl_date_order_name(options->date_order)), "offsets",
 	              fl_json_texts(options->offsets));
 	json_t *saved_question = json_pack(
 		"{s:s,s:o,s:o,s:o,s:b,s:o,s:o,s:I}", "view", views[question->view], "request", fl_json_text(question->request),
