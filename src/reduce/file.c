@@ -8,6 +8,7 @@
 #define TIME_FACTOR 5
 #define TIME_MARGIN 3
 #define OUTPUT_KEPT ((size_t)1 << 20)
+#define CANNOT_EXECUTE 126 /* as a shell reports it */
 
 typedef struct job {
 	fl_task *task;
@@ -96,7 +97,7 @@ static fl_error *run_once(job *self, fl_span candidate, size_t worker, fl_outcom
 	/* An input that is itself the program cannot start once its first line is cut. */
 	if (error && error->code == FL_EUSAGE && self->record->failure && fl_str_equal(argv.items[0], path)) {
 		fl_error_free(FL_TAKE(error));
-		outcome->status = 126;
+		outcome->status = CANNOT_EXECUTE;
 	}
 	self->runs++;
 	return error;
@@ -164,6 +165,7 @@ static fl_error *pin_failure(job *self, fl_span input)
 		                              "and for a rare failure --trials");
 	if (self->time_limit == 0)
 		self->time_limit = TIME_FACTOR * first.seconds + TIME_MARGIN;
+	/* If the signature does not hold, it may with its numbers left out. */
 	for (int loosened = 0; loosened <= uses_signature(self); loosened++) {
 		self->rules.any_numbers = loosened;
 		fl_signature_pin(&first, self->rules, &self->signature);
@@ -230,6 +232,8 @@ static fl_error *read_input(job *self, fl_buf *out)
 		return fl_error_errno("cannot read %s", options->input);
 	if (!S_ISREG(self->input.st_mode))
 		return fl_error_new(FL_EUSAGE, "%s is not a regular file; save the input to one first", options->input);
+	if ((uint64_t)self->input.st_size > FL_REDUCE_SIZE_LIMIT)
+		return fl_error_new(FL_ELIMIT, "%s is over the limit of 256 MB; cut it in half first", options->input);
 	if (is_input(self, options->output))
 		return fl_error_new(FL_EUSAGE, "%s is the input, which is never changed; give --output another name",
 		                    options->output);
