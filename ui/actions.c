@@ -4,11 +4,6 @@
 
 #define SIDEWAYS_STEP 16
 
-static struct workbench *bench_of(const struct view *view)
-{
-	return slot_of(view)->bench;
-}
-
 static void down(struct view *view)
 {
 	slot_step(slot_of(view), 1);
@@ -204,8 +199,7 @@ static void search_entered(struct view *view, const char *text)
 
 static void search(struct view *view)
 {
-	ui_prompt(view, "/", NULL, search_entered);
-	bench_of(view)->prompt.field.history = &bench_of(view)->query_history;
+	prompt_with_history(view, "/", HISTORY_QUERY, search_entered);
 }
 
 static bool has_content(const struct view *view)
@@ -220,8 +214,7 @@ static void filter_entered(struct view *view, const char *text)
 
 static void filter(struct view *view)
 {
-	ui_prompt(view, "&", NULL, filter_entered);
-	bench_of(view)->prompt.field.history = &bench_of(view)->query_history;
+	prompt_with_history(view, "&", HISTORY_QUERY, filter_entered);
 }
 
 static void wrap(struct view *view)

@@ -57,6 +57,7 @@ void draw_tabs(struct workbench *bench)
 	struct rect area = bench->layout.tabs;
 	FL_SCOPED(ui_line) tabs = {0};
 	add_tabs(bench, true, &tabs);
+	bench->remark_displaced = false;
 	if (!area.height)
 		return;
 	FL_SCOPED(ui_line) remark = {0};
@@ -70,14 +71,19 @@ void draw_tabs(struct workbench *bench)
 	paint_line(&tabs, area, (struct brush){.palette = &bench->palette});
 	area.x = line_width(&tabs);
 	area.width -= area.x;
-	if (filtered || line_width(&remark) <= area.width)
+	bench->remark_displaced = !filtered && line_width(&remark) > area.width;
+	if (!bench->remark_displaced)
 		draw_right_aligned(bench, &remark, area);
 }
+
+/* The least needed keys are dropped from the bar first. */
+enum need { NEED_LEAST, NEED_OWN, NEED_BASIC, NEED_NEXT_STEP, NEED_ALWAYS };
 
 struct bar_entry {
 	const struct binding *binding;
 	int key;
-	int need; /* the least needed are dropped first */
+	const char *label;
+	enum need need;
 	int width;
 };
 typedef FL_VEC(struct bar_entry) bar_entries;
@@ -87,20 +93,22 @@ static void add_bar_label(const struct bar_entry *entry, ui_line *out)
 	FL_SCOPED(fl_buf) name = {0};
 	key_spell(entry->key, &name);
 	line_printf(out, ROLE_KEY, " %s", name.data);
-	line_printf(out, ROLE_TEXT, " %s ", entry->binding->action->label);
+	line_printf(out, ROLE_TEXT, " %s ", entry->label);
 }
 
-/* How to get help and out comes before all; then moving on, and the view's own keys; then the rest in their order. */
-static int need_of(const struct binding *binding, const struct view_ops *focused)
+/* A view lists its keys best first, so the first of them that applies is its next step. */
+static enum need need_of(const struct binding *binding, const struct view_ops *focused, const bar_entries *earlier)
 {
 	const char *name = binding->action->name;
-	if (fl_str_equal(name, "help") || fl_str_equal(name, "quit"))
-		return 4;
-	if (fl_str_equal(name, "next-pane") || fl_str_equal(name, "other-view") || binding->action->flags & ACTION_VERDICT)
-		return 3;
-	if (fl_str_equal(name, "open") || fl_str_equal(name, "edit") || fl_str_equal(name, "search"))
-		return 2;
-	return binding->owner == focused;
+	if (fl_str_among(name, FL_ARGV("help", "quit")))
+		return NEED_ALWAYS;
+	if (fl_str_among(name, FL_ARGV("next-pane", "other-view")) || binding->action->flags & ACTION_VERDICT)
+		return NEED_NEXT_STEP;
+	if (fl_str_among(name, FL_ARGV("open", "edit", "search")))
+		return NEED_BASIC;
+	if (binding->owner != focused)
+		return NEED_LEAST;
+	return earlier->count && earlier->items[earlier->count - 1].binding->owner == focused ? NEED_OWN : NEED_NEXT_STEP;
 }
 
 static void offer(struct workbench *bench, const struct binding *binding, bar_entries *entries)
@@ -113,7 +121,9 @@ static void offer(struct workbench *bench, const struct binding *binding, bar_en
 		return;
 	if (action->available && !action->available(binding->owner ? &slot_for(bench, binding->owner)->view : focused))
 		return;
-	struct bar_entry entry = {binding, binding->keys[0], need_of(binding, focused->ops), 0};
+	struct bar_entry entry = {binding, binding->keys[0], action->label, need_of(binding, focused->ops, entries), 0};
+	if (bench->paging && fl_str_equal(action->name, "quit"))
+		entry.label = "close";
 	FL_SCOPED(ui_line) label = {0};
 	add_bar_label(&entry, &label);
 	entry.width = line_width(&label);
@@ -124,7 +134,7 @@ static void drop_to_fit(bar_entries *entries, int width)
 {
 	FL_EACH (entry, *entries)
 		width -= entry->width;
-	for (int need = 0; width < 0 && need < 4; need++) {
+	for (enum need need = NEED_LEAST; width < 0 && need < NEED_ALWAYS; need++) {
 		for (size_t i = entries->count; width < 0 && i--;) {
 			if (entries->items[i].need != need)
 				continue;
@@ -158,8 +168,10 @@ static void draw_choices(struct workbench *bench)
 		line_printf(&line, ROLE_TEXT, " %s ", prompt->field.choices.items[i]);
 	if (prompt->agreed)
 		line_puts(&line, ROLE_DIM, " y yes  any other key no");
+	else if (prompt->field.overflowed)
+		line_printf(&line, ROLE_LEVEL_WARN, " A prompt holds %zu kB: the rest was dropped.", FIELD_LIMIT >> 10);
 	else if (!line.text.size)
-		line_printf(&line, ROLE_DIM, " Enter accept  Esc cancel%s%s", prompt->completes ? "  Tab complete" : "",
+		line_printf(&line, ROLE_DIM, " Enter accept  Esc cancel%s%s", prompt->kind == HISTORY_COMMAND ? "  Tab complete" : "",
 		            prompt->field.history ? "  Up history" : "");
 	paint_line(&line, bench->layout.key_bar, (struct brush){.palette = &bench->palette});
 }

@@ -33,7 +33,7 @@ static fl_error *start_typed(struct workbench *bench, fl_call *call)
 fl_error *commands_start_first(struct workbench *bench, fl_call *call)
 {
 	if (fl_call_is_repeatable(call))
-		fl_strings_take(&bench->command_history, fl_shell_join(fl_strings_argv(&call->words)));
+		fl_strings_take(&bench->history.commands, fl_shell_join(fl_strings_argv(&call->words)));
 	bench->first = call;
 	return start_typed(bench, call);
 }
@@ -65,7 +65,7 @@ static fl_error *start(struct workbench *bench, const char *const *words, bool t
 
 bool ui_run(struct view *view, const char *const *words)
 {
-	fl_error *error = start(slot_of(view)->bench, words, false);
+	fl_error *error = start(bench_of(view), words, false);
 	bool started = !error;
 	ui_fail(view, error);
 	return started;
@@ -73,25 +73,25 @@ bool ui_run(struct view *view, const char *const *words)
 
 static void run_unconfirmed(struct view *view)
 {
-	ui_run(view, fl_strings_argv(&slot_of(view)->bench->unconfirmed));
+	ui_run(view, fl_strings_argv(&bench_of(view)->unconfirmed));
 }
 
 void ui_run_confirmed(struct view *view, const char *command, const char *const *words)
 {
 	FL_AUTO_FREE char *joined = fl_shell_join(words);
 	FL_AUTO_FREE char *question = fl_format("Run this?  %s%s", command ? "" : "faultline ", command ? command : joined);
-	set_words(&slot_of(view)->bench->unconfirmed, words);
+	set_words(&bench_of(view)->unconfirmed, words);
 	ui_confirm(view, question, run_unconfirmed);
 }
 
 bool ui_running(const struct view *view, const char *verb)
 {
-	return jobs_find_verb(&slot_of(view)->bench->jobs, verb);
+	return jobs_find_verb(&bench_of(view)->jobs, verb);
 }
 
 void ui_cancel(struct view *view, const char *verb)
 {
-	struct job *job = jobs_find_verb(&slot_of(view)->bench->jobs, verb);
+	struct job *job = jobs_find_verb(&bench_of(view)->jobs, verb);
 	if (job)
 		fl_task_cancel(job->task);
 }
@@ -109,22 +109,19 @@ static void run_typed(struct view *view, const char *text)
 	if (fl_str_equal(argv[0], "q") || fl_str_equal(argv[0], "quit"))
 		act_quit(view);
 	else if (fl_str_equal(argv[0], "help"))
-		ui_fail(view, start(slot_of(view)->bench, argv[1] ? FL_ARGV(argv[1], "--help") : FL_ARGV("--help"), true));
+		ui_fail(view, start(bench_of(view), argv[1] ? FL_ARGV(argv[1], "--help") : FL_ARGV("--help"), true));
 	else if (argv[0])
-		ui_fail(view, start(slot_of(view)->bench, argv, true));
+		ui_fail(view, start(bench_of(view), argv, true));
 }
 
 void act_command(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
-	ui_prompt(view, ":", NULL, run_typed);
-	bench->prompt.field.history = &bench->command_history;
-	bench->prompt.completes = true;
+	prompt_with_history(view, ":", HISTORY_COMMAND, run_typed);
 }
 
 void act_run_again(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	FL_SCOPED(fl_strings) recalled = {0};
 	if (bench->last_typed.count)
 		ui_run(view, fl_strings_argv(&bench->last_typed));
@@ -136,7 +133,7 @@ void act_run_again(struct view *view)
 
 void act_cancel(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	struct job *job = jobs_current(&bench->jobs);
 	if (job)
 		fl_task_cancel(job->task);
@@ -146,12 +143,12 @@ void act_cancel(struct view *view)
 
 static void quit(struct view *view)
 {
-	slot_of(view)->bench->quitting = true;
+	bench_of(view)->quitting = true;
 }
 
 void act_quit(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	if (bench->paging)
 		bench->paging = false;
 	else if (jobs_find_verb(&bench->jobs, NULL))
@@ -160,13 +157,14 @@ void act_quit(struct view *view)
 		quit(view);
 }
 
-static bool some_view_shows(enum fl_kind kind)
+/* PANE_COUNT if no view shows that kind. */
+static enum pane_id pane_showing(enum fl_kind kind)
 {
 	for (size_t i = 0; view_at(i); i++) {
 		if (view_at(i)->shows & FL_KIND_BIT(kind))
-			return true;
+			return view_at(i)->pane;
 	}
-	return false;
+	return PANE_COUNT;
 }
 
 /* Turns to a verb's answer once there is one. `open` may bring anything, so there the focus finds its own way. */
@@ -178,7 +176,7 @@ static void reveal_answer(struct workbench *bench, struct job *job, unsigned cha
 	if (kind >= FL_KIND_COUNT || !(changed & FL_KIND_BIT(kind)) || !bench->evidence[kind])
 		return;
 	job->answered = panes_reveal(bench, kind, job->takes_focus);
-	if (job->takes_focus && !some_view_shows(kind)) {
+	if (job->takes_focus && pane_showing(kind) == PANE_COUNT) {
 		const struct fl_evidence_type *type = fl_evidence_type_of(kind);
 		FL_SCOPED(fl_buf) text = {0};
 		type->text(fl_evidence_data(bench->evidence[kind]), &text);
@@ -198,6 +196,14 @@ static void start_waiting(struct workbench *bench, const struct job *ended)
 		say_error(bench, start(bench, fl_strings_argv(&words), false));
 }
 
+/* A key's answer does not take the focus, so on a small or zoomed screen nothing may seem to have happened. */
+static void point_to_answer(struct workbench *bench, const struct job *job)
+{
+	enum pane_id pane = pane_showing(job->call->verb->shows);
+	if (pane != PANE_COUNT && pane != bench->focus && !bench->layout.bodies[pane].height)
+		say(bench, "The answer is in pane %u, %s.", pane + 1, pane_title(bench, pane));
+}
+
 static void end_verb(struct workbench *bench, struct job *job)
 {
 	bool first = job->call == bench->first;
@@ -213,6 +219,8 @@ static void end_verb(struct workbench *bench, struct job *job)
 		say_error(bench, FL_TAKE(job->error));
 	} else if (job->call->status && !job->answered && !bench->messages.shown) {
 		say(bench, "Nothing was found.");
+	} else if (job->answered && !bench->messages.shown) {
+		point_to_answer(bench, job);
 	}
 	/* The user wanted to quit, and there is no longer a reason to ask. */
 	if (bench->prompt.agreed == quit && !jobs_find_verb(&bench->jobs, NULL))

@@ -42,9 +42,11 @@ static void press(struct workbench *bench, int key)
 {
 	struct slot *slot = focused_slot(bench);
 	const struct binding *binding = keys_find(&bench->keys, slot->view.ops, key);
+	if (!binding)
+		binding = keys_find(&bench->keys, slot->view.ops, key_usual_meaning(key));
 	bool suspends = binding && fl_str_equal(binding->action->name, "suspend") && key < ' ';
 	if (bench->prompt.asker && !suspends) {
-		prompt_key(bench, key);
+		prompt_key(bench, key_usual_meaning(key));
 		return;
 	}
 	/* The user has seen this row and may be acting on it: from now on, results move neither focus nor cursor. */

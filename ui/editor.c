@@ -68,7 +68,7 @@ static void edit(struct workbench *bench, const char *path, uint32_t line)
 /* The row's own place in the code; for a log entry that has none, its place in the log; else what Source shows. */
 void act_edit(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	FL_SCOPED(kept_selection) chosen = selection_of(slot_of(view));
 	if (!chosen.file && chosen.log_file && fl_path_is_file(chosen.log_file)) {
 		FL_AUTO_FREE char *log = fl_path_absolute(chosen.log_file);

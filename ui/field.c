@@ -29,7 +29,8 @@ static void replace(text_field *field, size_t start, size_t end, fl_span text)
 
 void field_insert(text_field *field, fl_span text)
 {
-	if (field->text.size + text.size <= FIELD_LIMIT)
+	field->overflowed = field->text.size + text.size > FIELD_LIMIT;
+	if (!field->overflowed)
 		replace(field, field->cursor, field->cursor, text);
 }
 
@@ -75,7 +76,7 @@ static void recall(text_field *field, size_t back)
 void field_key(text_field *field, int key)
 {
 	fl_strings_free(&field->choices);
-	field->choices = (fl_strings){0};
+	field->overflowed = false;
 	if (key == KEY_LEFT || key == CONTROL('B'))
 		field->cursor = character_before(field);
 	else if (key == KEY_RIGHT || key == CONTROL('F'))
@@ -100,14 +101,6 @@ void field_key(text_field *field, int key)
 		replace(field, field->cursor, field->text.size, FL_SPAN(""));
 	else if (key >= ' ' && key < KEY_MIN)
 		field_insert(field, (fl_span){&(char){(char)key}, 1});
-}
-
-void field_remember(const text_field *field)
-{
-	fl_strings *history = field->history;
-	if (history && field->text.size &&
-	    (!history->count || !fl_str_equal(history->items[history->count - 1], field->text.data)))
-		fl_strings_add(history, field->text.data);
 }
 
 /* Where the word that ends at the cursor starts, as fl_shell_split would cut it. */
@@ -160,7 +153,7 @@ static char *common_start(const fl_strings *sorted)
 
 void field_complete(text_field *field)
 {
-	field_key(field, 0);
+	fl_strings_free(&field->choices);
 	size_t start = start_of_last_word(field);
 	FL_AUTO_FREE char *typed = fl_span_dup(fl_span_head(fl_buf_span(&field->text), field->cursor));
 	FL_SCOPED(fl_strings) words = {0};
@@ -183,5 +176,5 @@ void field_complete(text_field *field)
 		fl_buf_putc(&word, ' ');
 	replace(field, start, field->cursor, fl_buf_span(&word));
 	if (whole)
-		field_key(field, 0);
+		fl_strings_free(&field->choices);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "field.h"
+#include "history.h"
 #include "input.h"
 #include "jobs.h"
 #include "keys.h"
@@ -20,7 +21,7 @@ struct prompt {
 	void (*entered)(struct view *view, const char *text);
 	void (*agreed)(struct view *view);
 	text_field field;
-	bool completes;
+	enum history_kind kind; /* if the field has a history. Commands also complete */
 	bool cut_short; /* the question did not fit the screen, so a yes would not be an informed one */
 };
 
@@ -57,6 +58,7 @@ struct workbench {
 	struct palette palette;
 	struct layout layout;
 	struct rect tab_areas[PANE_COUNT];
+	bool remark_displaced; /* the tabs left it no room, so it goes on the status line while that is free */
 	FL_VEC(struct bar_item {
 		struct rect area;
 		int key;
@@ -67,13 +69,18 @@ struct workbench {
 	struct prompt prompt;
 	struct messages messages;
 	kept_query search;
-	fl_strings query_history, command_history;
+	prompt_history history;
 	fl_strings last_typed;  /* the verb that `R` repeats */
 	fl_strings unconfirmed; /* the verb that waits for a yes */
 	fl_strings waiting;     /* the verb that waits for its forerunner to end, */
 	double waiting_since;   /* and when its key was pressed */
 	const fl_call *first;   /* while it runs */
 };
+
+static inline struct workbench *bench_of(const struct view *view)
+{
+	return slot_of(view)->bench;
+}
 
 /* ---- panes.c: evidence in, selections across ---- */
 
@@ -114,6 +121,9 @@ void messages_dismiss(struct messages *messages);
 
 /* ---- prompt.c ---- */
 
+/* As ui_prompt, with what was entered before. */
+void prompt_with_history(struct view *view, const char *label, enum history_kind kind,
+                         void (*entered)(struct view *view, const char *text));
 void prompt_close(struct prompt *prompt);
 void prompt_key(struct workbench *bench, int key);
 void prompt_paste(struct prompt *prompt, char byte);

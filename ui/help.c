@@ -4,6 +4,8 @@
 #define KEY_COLUMN 15
 #define HELP_WIDTH 54
 #define COLUMN_GAP 2
+#define BRIEF_WIDTH 19
+#define BRIEF_KEY_WIDTH 7
 
 /* Adds the keys of a binding and of those after it that share its line, as many as fit. Returns the next. */
 static const struct binding *add_keys(const struct binding *first, const struct binding *end, ui_line *out)
@@ -28,20 +30,21 @@ static const struct binding *add_keys(const struct binding *first, const struct 
 	return next;
 }
 
-static void add_section(const struct workbench *bench, const struct view_ops *owner, ui_lines *out)
+static ui_line *add_heading(ui_lines *out, const char *text)
 {
-	if (owner && !owner->actions)
-		return;
 	if (out->count)
 		lines_add(out);
 	ui_line *heading = lines_add(out);
-	line_puts(heading, ROLE_TITLE, owner ? pane_name(owner->pane) : "Everywhere");
-	if (owner && (owner->title || owner->pane == PANE_CHECKPOINTS))
-		line_printf(heading, ROLE_TITLE, ": %s", owner->name);
+	line_puts(heading, ROLE_TITLE, text);
+	return heading;
+}
 
+/* The owner's keys that have ACTION_ANYWHERE as in `anywhere`. */
+static void add_bindings(const struct workbench *bench, const struct view_ops *owner, unsigned anywhere, ui_lines *out)
+{
 	const struct binding *end = bench->keys.items + bench->keys.count;
 	for (const struct binding *binding = bench->keys.items; binding < end;) {
-		if (binding->owner != owner) {
+		if (binding->owner != owner || (binding->action->flags & ACTION_ANYWHERE) != anywhere) {
 			binding++;
 			continue;
 		}
@@ -52,12 +55,60 @@ static void add_section(const struct workbench *bench, const struct view_ops *ow
 	}
 }
 
+static void append_lines(ui_lines *out, const ui_lines *more)
+{
+	FL_EACH (line, *more)
+		line_append(lines_add(out), line);
+}
+
+/* The keys that work only in that view, if it has any. */
+static void add_view(const struct workbench *bench, const struct view_ops *ops, ui_lines *out)
+{
+	FL_SCOPED(ui_lines) keys = {0};
+	add_bindings(bench, ops, 0, &keys);
+	if (!keys.count)
+		return;
+	ui_line *heading = add_heading(out, pane_name(ops->pane));
+	if (ops->title || ops->pane == PANE_CHECKPOINTS)
+		line_printf(heading, ROLE_TITLE, ": %s", ops->name);
+	append_lines(out, &keys);
+}
+
+static void add_general(const struct workbench *bench, ui_lines *out)
+{
+	add_heading(out, "Everywhere");
+	add_bindings(bench, NULL, 0, out);
+}
+
+/* For a screen that has no room for the general keys beside the view's. */
+static void add_most_needed(struct workbench *bench, int width, ui_lines *out)
+{
+	static const struct {
+		const char *action, *text;
+	} brief[] = {
+		{"next-pane", "next pane"}, {"open", "open"}, {"back", "back"},       {"other-view", "other view"},
+		{"down", "down"},           {"up", "up"},             {"search", "search"},   {"filter", "filter"},
+		{"edit", "edit"},           {"copy", "copy"},         {"zoom", "zoom"},       {"messages", "messages"},
+		{"diagnose", "diagnose"},   {"slice", "slice"},       {"verify", "verify edit"}, {"note", "add a note"},
+		{"command", "run a verb"},  {"run-again", "run again"}, {"cancel", "cancel job"}, {"quit", "quit"},
+	};
+	size_t columns = (size_t)FL_MAX(width / BRIEF_WIDTH, 1);
+	ui_line *line = add_heading(out, "Most needed");
+	for (size_t i = 0; i < FL_COUNT(brief); i++) {
+		int start = (int)(i % columns) * BRIEF_WIDTH;
+		if (!start)
+			line = lines_add(out);
+		line_pad(line, start);
+		line_puts(line, ROLE_KEY, KEY_FOR(bench, brief[i].action));
+		line_pad(line, start + BRIEF_KEY_WIDTH - 1);
+		line_printf(line, ROLE_TEXT, " %s", brief[i].text);
+	}
+}
+
 /* What `o` turns a pane through, with how to fill each. */
 static void add_other_views(const struct workbench *bench, ui_lines *out)
 {
-	if (out->count)
-		lines_add(out);
-	line_printf(lines_add(out), ROLE_TITLE, "Further views, which %s turns to once they are filled",
+	line_printf(add_heading(out, "Further views"), ROLE_TITLE, ", which %s turns to in their pane",
 	            KEY_FOR(bench, "other-view"));
 	for (size_t i = 1; view_at(i); i++) {
 		const struct view_ops *ops = view_at(i);
@@ -66,7 +117,7 @@ static void add_other_views(const struct workbench *bench, ui_lines *out)
 		ui_line *line = lines_add(out);
 		line_printf(line, ROLE_KEY, "%u %s", ops->pane + 1, ops->name);
 		line_pad(line, KEY_COLUMN);
-		line_cell(line, ROLE_TEXT, ops->when_empty, HELP_WIDTH, FIT_LEFT);
+		line_cell(line, ROLE_TEXT, slot_has_content(&bench->slots[i]) ? "Filled" : ops->when_empty, HELP_WIDTH, FIT_LEFT);
 	}
 }
 
@@ -78,44 +129,47 @@ static int widest(const ui_lines *lines)
 	return width;
 }
 
-/* The keys of the focused view come first; the general ones stand beside the views' where there is room. */
+static void add_the_rest(const struct workbench *bench, const struct view_ops *focused, ui_lines *out)
+{
+	add_heading(out, "Going further, from any pane");
+	for (size_t i = 0; view_at(i); i++)
+		add_bindings(bench, view_at(i), ACTION_ANYWHERE, out);
+	add_other_views(bench, out);
+	for (size_t i = 0; view_at(i); i++) {
+		if (view_at(i) != focused)
+			add_view(bench, view_at(i), out);
+	}
+}
+
+/* The keys of the focused view are on the first screen, beside the general ones or under the most needed of those. */
 static void fill(struct workbench *bench, int width, ui_lines *out)
 {
 	const struct view_ops *focused = bench->panes[bench->focus].shown->view.ops;
-	FL_SCOPED(ui_lines) general = {0};
-	FL_SCOPED(ui_lines) own = {0};
-	add_section(bench, NULL, &general);
-	add_section(bench, focused, &own);
-	size_t focused_lines = own.count;
-	add_other_views(bench, &own);
-	for (size_t i = 0; view_at(i); i++) {
-		if (view_at(i) != focused)
-			add_section(bench, view_at(i), &own);
-	}
+	FL_SCOPED(ui_lines) left = {0};
+	FL_SCOPED(ui_lines) right = {0};
+	add_general(bench, &left);
+	add_view(bench, focused, &right);
+	add_the_rest(bench, focused, &right);
 
-	int column = widest(&general) + COLUMN_GAP;
-	if (column + widest(&own) <= width) {
-		for (size_t i = 0; i < FL_MAX(general.count, own.count); i++) {
-			ui_line *line = lines_add(out);
-			line_append(line, i < general.count ? &general.items[i] : &(ui_line){0});
-			line_pad(line, column);
-			line_append(line, i < own.count ? &own.items[i] : &(ui_line){0});
-		}
-	} else {
-		for (size_t i = 0; i < focused_lines; i++)
-			line_append(lines_add(out), &own.items[i]);
-		if (focused_lines)
-			lines_add(out);
-		FL_EACH (line, general)
-			line_append(lines_add(out), line);
-		for (size_t i = focused_lines; i < own.count; i++)
-			line_append(lines_add(out), &own.items[i]);
+	int column = widest(&left) + COLUMN_GAP;
+	if (column + widest(&right) > width) {
+		add_most_needed(bench, width, out);
+		add_view(bench, focused, out);
+		add_general(bench, out);
+		add_the_rest(bench, focused, out);
+		return;
+	}
+	for (size_t i = 0; i < FL_MAX(left.count, right.count); i++) {
+		ui_line *line = lines_add(out);
+		line_append(line, i < left.count ? &left.items[i] : &(ui_line){0});
+		line_pad(line, column);
+		line_append(line, i < right.count ? &right.items[i] : &(ui_line){0});
 	}
 }
 
 void act_help(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	if (bench->paging && fl_str_equal(pager_title(bench), "Keys"))
 		bench->paging = false;
 	else

@@ -4,8 +4,7 @@
 #include <ctype.h>
 #include <curses.h>
 #include <errno.h>
-
-#include "line.h"
+#include <limits.h>
 
 #define KEY_PASTE_START (KEY_MAX + 1001)
 #define KEY_PASTE_END (KEY_MAX + 1002)
@@ -16,6 +15,9 @@
 /* After so long a silence the end of a paste is taken as lost, or no key would work again. */
 #define PASTE_SECONDS 5
 #define FUNCTION_KEYS 12
+/* More than any report of the mouse needs. */
+#define SEQUENCE_SIZE 32
+#define OLD_REPORT_SIZE 3
 
 enum { LEFT_BUTTON = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, MOUSE_MODIFIERS = 4 | 8 | 16 };
 
@@ -88,61 +90,85 @@ static int sequence_byte(void)
 	return byte;
 }
 
+/* The rest of a control sequence, up to and with its final byte. */
+static void read_sequence(fl_buf *out)
+{
+	for (int byte = ' '; byte >= ' ' && byte < '@';) {
+		byte = sequence_byte();
+		if (out->size < SEQUENCE_SIZE)
+			fl_buf_putc(out, (char)byte);
+	}
+}
+
 /* After an Esc: drops the rest of a control sequence that curses does not know, so that it is not taken for keys. */
 static bool skip_unknown_sequence(void)
 {
+	FL_SCOPED(fl_buf) dropped = {0};
 	int next = getch();
-	if (next != '[') {
-		if (next != ERR)
-			ungetch(next);
+	if (next == '[')
+		read_sequence(&dropped);
+	else if (next != ERR)
+		ungetch(next);
+	return next == '[';
+}
+
+static bool take_number(fl_span *rest, const char *ending, int *out)
+{
+	fl_span digits;
+	uint64_t number;
+	if (!fl_span_cut(*rest, ending, &digits, rest) || !fl_span_to_u64(digits, &number) || number > SHRT_MAX)
 		return false;
-	}
-	do
-		next = sequence_byte();
-	while (next >= ' ' && next < '@');
+	*out = (int)number;
 	return true;
 }
 
-/*
- * Reads "BUTTON;X;Y" and M for a press or m for a release, or the three bytes of the older form. False for a release.
- * Curses' own reader drops a press that arrives together with its release, as a tap on a touchpad does.
- */
-static bool read_mouse_report(int key, int numbers[static 3])
+struct input mouse_parse(fl_span report)
 {
-	if (key == KEY_OLD_MOUSE) {
-		for (int i = 0; i < 3; i++)
-			numbers[i] = sequence_byte() - ' ';
-		return (numbers[0] & 3) != 3;
+	int button, x, y;
+	if (fl_span_eat(&report, "M") && report.size == OLD_REPORT_SIZE) {
+		button = (unsigned char)report.data[0] - ' ';
+		x = (unsigned char)report.data[1] - ' ';
+		y = (unsigned char)report.data[2] - ' ';
+	} else if (!fl_span_eat(&report, "<") || !take_number(&report, ";", &button) || !take_number(&report, ";", &x) ||
+	           !take_number(&report, "M", &y)) {
+		return (struct input){0};
 	}
-	for (int index = 0;;) {
-		int byte = sequence_byte();
-		if (byte == ';' && index < 2)
-			index++;
-		else if (byte >= '0' && byte <= '9' && numbers[index] < TEXT_WIDTH_LIMIT)
-			numbers[index] = numbers[index] * 10 + byte - '0';
-		else
-			return byte == 'M';
-	}
+	struct input input = {.x = x - 1, .y = y - 1};
+	button &= ~MOUSE_MODIFIERS;
+	if (button == LEFT_BUTTON)
+		input.kind = INPUT_CLICK;
+	else if (button == WHEEL_UP || button == WHEEL_DOWN)
+		input.kind = button == WHEEL_UP ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
+	return input;
 }
 
+/* Curses' own reader drops a press that arrives together with its release, as a tap on a touchpad does. */
 static struct input read_mouse(struct keyboard *keyboard, int key)
 {
-	int numbers[3] = {0};
-	if (!read_mouse_report(key, numbers))
-		return (struct input){0};
-	struct input input = {.x = numbers[1] - 1, .y = numbers[2] - 1};
-	int button = numbers[0] & ~MOUSE_MODIFIERS;
-	if (button == WHEEL_UP || button == WHEEL_DOWN) {
-		input.kind = button == WHEEL_UP ? INPUT_WHEEL_UP : INPUT_WHEEL_DOWN;
-	} else if (button == LEFT_BUTTON) {
-		const struct input *last = &keyboard->last_click;
-		bool again = last->kind == INPUT_CLICK && last->x == input.x && last->y == input.y &&
-		             fl_clock() - keyboard->click_time < DOUBLE_CLICK_SECONDS;
-		input.kind = again ? INPUT_DOUBLE_CLICK : INPUT_CLICK;
-		keyboard->last_click = input;
-		keyboard->click_time = fl_clock();
+	FL_SCOPED(fl_buf) report = {0};
+	if (key == KEY_NEW_MOUSE) {
+		fl_buf_putc(&report, '<');
+		read_sequence(&report);
+	} else {
+		fl_buf_putc(&report, 'M');
+		for (int i = 0; i < OLD_REPORT_SIZE; i++)
+			fl_buf_putc(&report, (char)sequence_byte());
 	}
+	struct input input = mouse_parse(fl_buf_span(&report));
+	if (input.kind != INPUT_CLICK)
+		return input;
+	const struct input *last = &keyboard->last_click;
+	if (last->kind == INPUT_CLICK && last->x == input.x && last->y == input.y &&
+	    fl_clock() - keyboard->click_time < DOUBLE_CLICK_SECONDS)
+		input.kind = INPUT_DOUBLE_CLICK;
+	keyboard->last_click = input;
+	keyboard->click_time = fl_clock();
 	return input;
+}
+
+int key_usual_meaning(int key)
+{
+	return key == CONTROL('J') ? '\r' : key == CONTROL('H') ? KEY_BACKSPACE : key;
 }
 
 /* INPUT_NONE here means that the key stands for nothing. */
@@ -158,9 +184,9 @@ static struct input interpret(struct keyboard *keyboard, int key)
 		return read_mouse(keyboard, key);
 	if (key == KEY_RESIZE || (key == KEY_ESCAPE && skip_unknown_sequence()))
 		return (struct input){0};
-	if (key == '\n' || key == KEY_ENTER)
+	if (key == KEY_ENTER)
 		key = '\r';
-	else if (key == 0x7f || key == '\b')
+	else if (key == 0x7f)
 		key = KEY_BACKSPACE;
 	return (struct input){.kind = INPUT_KEY, .key = key};
 }

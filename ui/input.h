@@ -19,7 +19,7 @@ enum input_kind {
 
 struct input {
 	enum input_kind kind;
-	int key; /* a byte, or one of curses' KEY_ codes. Enter is always '\r', and Backspace KEY_BACKSPACE */
+	int key; /* a byte, or one of curses' KEY_ codes. Enter is '\r', and Backspace KEY_BACKSPACE */
 	int x, y;
 };
 
@@ -35,6 +35,11 @@ void input_start(void);
 /* Never waits. */
 struct input input_next(struct keyboard *keyboard);
 
+/* A report without its Esc and bracket: "<BUTTON;X;YM", or "M" and three bytes. A release is INPUT_NONE. */
+struct input mouse_parse(fl_span report);
+
+/* Some terminals send Ctrl-J for Enter and Ctrl-H for Backspace, so they mean that unless they are bound. */
+int key_usual_meaning(int key);
 /* A key from its name ("j", "Ctrl-D", "^D", "PgDn", "F1"), or 0. */
 int key_parse(fl_span name);
 void key_spell(int key, fl_buf *out);

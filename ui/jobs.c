@@ -5,6 +5,9 @@
 
 #include "terminal.h"
 
+/* Such a total is bytes or the like, which mean less than a share does. */
+#define LARGE_TOTAL 100000
+
 /* A full pipe is fine: the loop will wake anyway. */
 static void wake(const struct jobs *jobs)
 {
@@ -122,8 +125,7 @@ void job_describe(struct job *job, fl_buf *out)
 		fl_buf_puts(out, job->what);
 	else
 		fl_buf_puts(out, "Working");
-	/* Large totals are bytes or the like, which mean less than a share does. */
-	if (job->total >= 100000)
+	if (job->total >= LARGE_TOTAL)
 		fl_buf_printf(out, ", %.0f%%", 100.0 * (double)job->done / (double)job->total);
 	else if (job->total)
 		fl_buf_printf(out, ", %s of %s", FL_GROUPED((int64_t)job->done), FL_GROUPED((int64_t)job->total));

@@ -159,6 +159,8 @@ void ui_lines_free(ui_lines *lines)
 void line_append(ui_line *line, const ui_line *other)
 {
 	size_t start = 0;
+	if (!line->text.size)
+		line->body = other->body;
 	FL_EACH (piece, other->pieces) {
 		line_add(line, piece->role, (fl_span){other->text.data + start, piece->end - start});
 		start = piece->end;

@@ -78,6 +78,7 @@ void line_add(ui_line *line, enum role role, fl_span text);
 void line_puts(ui_line *line, enum role role, const char *text);
 FL_PRINTF(3, 4) void line_printf(ui_line *line, enum role role, const char *format, ...);
 void line_repeat(ui_line *line, enum role role, const char *text, int times);
+/* An empty line also takes the other's gutter. */
 void line_append(ui_line *line, const ui_line *other);
 /* Adds blanks up to a column, if the line is shorter. */
 void line_pad(ui_line *line, int column);

@@ -34,7 +34,7 @@ void ui_say(struct view *view, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	say_list(slot_of(view)->bench, format, arguments);
+	say_list(bench_of(view), format, arguments);
 	va_end(arguments);
 }
 
@@ -59,12 +59,12 @@ void say_error(struct workbench *bench, fl_error *error)
 
 void ui_fail(struct view *view, fl_error *error)
 {
-	say_error(slot_of(view)->bench, error);
+	say_error(bench_of(view), error);
 }
 
 const char *ui_key(char out[static 32], const struct view *view, const char *action)
 {
-	const struct binding *binding = keys_named(&slot_of(view)->bench->keys, action);
+	const struct binding *binding = keys_named(&bench_of(view)->keys, action);
 	FL_SCOPED(fl_buf) name = {0};
 	if (binding && binding->key_count)
 		key_spell(binding->keys[0], &name);

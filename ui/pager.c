@@ -1,6 +1,8 @@
-/* The overlay for help, messages and answers that have no pane. It is a view, so it scrolls and searches as any does.
- */
+/* The overlay for help, messages and answers that have no pane. Being a view, it scrolls and searches as any does. */
 #include "frame.h"
+
+/* How far into a line its second column may start. */
+#define COLUMN_REACH 36
 
 struct pager {
 	char *title;
@@ -58,13 +60,24 @@ void pager_open(struct workbench *bench, const char *title,
 	bench->paging = bench->pager.cursorless = true;
 }
 
+/* A long line wraps under its second column, as in a list of options, or else under its first word. */
+static void add_hanging(ui_line *out, fl_span text)
+{
+	fl_span groups[1];
+	fl_span start = fl_span_head(text, COLUMN_REACH);
+	size_t indent = fl_pattern_match(FL_PATTERN("^ *(?:\\S.*?  +(?=\\S))?"), start, groups, 1) ? groups[0].size : 0;
+	line_add(out, ROLE_TEXT, fl_span_head(text, indent));
+	line_start_body(out);
+	line_add(out, ROLE_TEXT, fl_span_from(text, indent));
+}
+
 void pager_open_text(struct workbench *bench, const char *title, fl_span text)
 {
 	pager_open(bench, title, NULL);
 	bench->pager.wrapped = true;
 	struct pager *pager = bench->pager.view.state;
 	for (fl_span line; fl_span_next_line(&text, &line);)
-		line_add(lines_add(&pager->lines), ROLE_TEXT, line);
+		add_hanging(lines_add(&pager->lines), line);
 }
 
 void pager_fit(struct workbench *bench, int width)

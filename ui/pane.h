@@ -34,8 +34,6 @@ struct selection {
 	const char *file;  /* as the evidence spells it; Source resolves it, or says where it looked */
 	uint32_t line;
 	int64_t time;     /* nanoseconds since 1970 UTC, or 0 */
-	int64_t time_end; /* makes it a span, or 0 */
-	const char *request;
 	const char *commit;
 	const char *test;     /* a test's ID: Cause chain and Timeline go to its trace and its log */
 	const char *log_file; /* where the entry or trace was read, as the file was given */
@@ -150,6 +148,8 @@ fl_project *view_project(const struct view *view);
 fl_case *view_case(const struct view *view);
 /* Puts the cursor on a row and scrolls to it. */
 void view_move(struct view *view, size_t row);
+/* For a view with its own `filter`: what that now is, or NULL. The frame stops showing any other. */
+void view_filtered_by(struct view *view, const char *text);
 bool view_focused(const struct view *view);
 /* Another view, for the two that share something; and whether a view is the one that its pane shows. */
 const struct view *view_other(const struct view *view, const struct view_ops *ops);
@@ -204,7 +204,7 @@ void ui_background(struct view *view, const struct background_ops *ops, void *da
 bool ui_background_running(const struct view *view, const struct background_ops *ops);
 void ui_background_cancel(struct view *view, const struct background_ops *ops);
 
-/* Gives the terminal to a program in `folder` (NULL: ours) until it ends. A NULL `argv` is the user's shell. */
+/* Gives the terminal to a program in `folder` (NULL: ours) until it ends. */
 void ui_hand_over(struct view *view, const char *folder, const char *const *argv);
 
 /* The views. view_at lists them, in the order in which `o` turns a pane through those that have rows. */

@@ -89,7 +89,6 @@ static const fl_evidence *newest(const struct workbench *bench, unsigned kinds)
 static void write_headline(fl_buf *out, const fl_evidence *evidence)
 {
 	fl_buf_free(out);
-	*out = (fl_buf){0};
 	if (evidence)
 		fl_evidence_type_of(fl_evidence_kind(evidence))->headline(fl_evidence_data(evidence), out);
 }

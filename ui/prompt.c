@@ -10,7 +10,7 @@ void prompt_close(struct prompt *prompt)
 
 static struct prompt *ask(struct view *view, const char *label)
 {
-	struct prompt *prompt = &slot_of(view)->bench->prompt;
+	struct prompt *prompt = &bench_of(view)->prompt;
 	prompt_close(prompt);
 	prompt->asker = slot_of(view);
 	prompt->label = fl_strdup(label);
@@ -25,6 +25,15 @@ void ui_prompt(struct view *view, const char *label, const char *initial,
 	field_insert(&prompt->field, fl_span_of(initial));
 }
 
+void prompt_with_history(struct view *view, const char *label, enum history_kind kind,
+                         void (*entered)(struct view *view, const char *text))
+{
+	struct prompt *prompt = ask(view, label);
+	prompt->entered = entered;
+	prompt->kind = kind;
+	prompt->field.history = history_of(&bench_of(view)->history, kind);
+}
+
 void ui_confirm(struct view *view, const char *question, void (*agreed)(struct view *view))
 {
 	ask(view, question)->agreed = agreed;
@@ -36,7 +45,10 @@ static void answer(struct workbench *bench)
 	struct prompt asked = bench->prompt;
 	struct slot *slot = asked.asker;
 	bench->prompt = (struct prompt){0};
-	field_remember(&asked.field);
+	FL_AUTO(fl_error) *unkept =
+		asked.field.history ? history_add(&bench->history, asked.kind, fl_buf_str(&asked.field.text)) : NULL;
+	if (unkept)
+		say_note(bench, unkept->message);
 	if (asked.entered)
 		HOLDING_CURSOR(slot, asked.entered(&slot->view, fl_buf_str(&asked.field.text)));
 	else if (asked.cut_short)
@@ -54,7 +66,7 @@ void prompt_key(struct workbench *bench, int key)
 		answer(bench);
 	else if (prompt->agreed || backs_out)
 		prompt_close(prompt);
-	else if (key == '\t' && prompt->completes)
+	else if (key == '\t' && prompt->kind == HISTORY_COMMAND)
 		field_complete(&prompt->field);
 	else
 		field_key(&prompt->field, key);

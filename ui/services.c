@@ -4,7 +4,7 @@
 
 fl_evidence *view_evidence(const struct view *view, enum fl_kind kind)
 {
-	return slot_of(view)->bench->evidence[kind];
+	return bench_of(view)->evidence[kind];
 }
 
 const void *view_data(const struct view *view, enum fl_kind kind)
@@ -14,7 +14,7 @@ const void *view_data(const struct view *view, enum fl_kind kind)
 
 fl_case *view_case(const struct view *view)
 {
-	return slot_of(view)->bench->c;
+	return bench_of(view)->c;
 }
 
 fl_project *view_project(const struct view *view)
@@ -24,28 +24,28 @@ fl_project *view_project(const struct view *view)
 
 bool view_focused(const struct view *view)
 {
-	const struct workbench *bench = slot_of(view)->bench;
+	const struct workbench *bench = bench_of(view);
 	return &bench->panes[bench->focus].shown->view == view;
 }
 
 const struct view *view_other(const struct view *view, const struct view_ops *ops)
 {
-	return &slot_for(slot_of(view)->bench, ops)->view;
+	return &slot_for(bench_of(view), ops)->view;
 }
 
 bool view_shown(const struct view *view)
 {
-	return slot_of(view)->bench->panes[view->ops->pane].shown == slot_of(view);
+	return bench_of(view)->panes[view->ops->pane].shown == slot_of(view);
 }
 
 const struct selection *view_selection(const struct view *view)
 {
-	return &slot_of(view)->bench->selection;
+	return &bench_of(view)->selection;
 }
 
 void ui_focus(struct view *view, enum pane_id pane)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	enum pane_id before = bench->focus;
 	panes_focus(bench, pane);
 	if (before != pane)
@@ -54,7 +54,7 @@ void ui_focus(struct view *view, enum pane_id pane)
 
 void ui_show(struct view *view)
 {
-	struct workbench *bench = slot_of(view)->bench;
+	struct workbench *bench = bench_of(view);
 	bench->panes[view->ops->pane] = (struct pane){slot_of(view), true};
 	panes_focus(bench, view->ops->pane);
 }
@@ -62,24 +62,23 @@ void ui_show(struct view *view)
 void ui_background(struct view *view, const struct background_ops *ops, void *data)
 {
 	ui_background_cancel(view, ops);
-	ui_fail(view, jobs_start_work(&slot_of(view)->bench->jobs, view, ops, data));
+	ui_fail(view, jobs_start_work(&bench_of(view)->jobs, view, ops, data));
 }
 
 bool ui_background_running(const struct view *view, const struct background_ops *ops)
 {
-	return jobs_find_work(&slot_of(view)->bench->jobs, view, ops);
+	return jobs_find_work(&bench_of(view)->jobs, view, ops);
 }
 
 void ui_background_cancel(struct view *view, const struct background_ops *ops)
 {
-	struct job *job = jobs_find_work(&slot_of(view)->bench->jobs, view, ops);
+	struct job *job = jobs_find_work(&bench_of(view)->jobs, view, ops);
 	if (job)
 		fl_task_cancel(job->task);
 }
 
 void ui_hand_over(struct view *view, const char *folder, const char *const *argv)
 {
-	const char *shell = getenv("SHELL");
 	int status;
-	ui_fail(view, terminal_run(folder, argv ? argv : FL_ARGV(shell && *shell ? shell : "/bin/sh"), &status));
+	ui_fail(view, terminal_run(folder, argv, &status));
 }

@@ -90,10 +90,15 @@ size_t slot_position(const struct slot *slot)
 {
 	if (!frame_filters(slot))
 		return slot->view.cursor;
-	size_t position = 0;
-	while (position + 1 < slot->kept.count && slot->kept.items[position] < slot->view.cursor)
-		position++;
-	return position;
+	size_t low = 0; /* the first kept row from the cursor on, or else the last */
+	for (size_t high = slot->kept.count ? slot->kept.count - 1 : 0; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (slot->kept.items[middle] < slot->view.cursor)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static size_t offset_within(size_t start, ptrdiff_t offset, size_t last)
@@ -173,11 +178,14 @@ static size_t find_row(const struct slot *slot, uint64_t id)
 	return FL_NONE;
 }
 
+/* The body is also tried alone, so that ^ finds the start of a line of code past its number. */
 static bool row_matches(const struct slot *slot, size_t row, const fl_pattern *pattern)
 {
 	FL_SCOPED(ui_line) line = {0};
 	slot->view.ops->format_row(&slot->view, row, &line);
-	return fl_pattern_match(pattern, fl_buf_span(&line.text), NULL, 0);
+	fl_span text = fl_buf_span(&line.text);
+	return fl_pattern_match(pattern, text, NULL, 0) ||
+	       (line.body && fl_pattern_match(pattern, fl_span_from(text, line.body), NULL, 0));
 }
 
 /* Filters the rows afresh, and leaves the cursor on one that shows. */
@@ -237,6 +245,12 @@ void slot_filter(struct slot *slot, const char *text)
 	if (slot->view.ops->filter)
 		slot->view.ops->filter(&slot->view, slot->filter.text ? &slot->filter.query : NULL);
 	slot_restore(slot, hold);
+}
+
+void view_filtered_by(struct view *view, const char *text)
+{
+	if (!fl_str_equal(slot_of(view)->filter.text, text))
+		kept_query_free(&slot_of(view)->filter);
 }
 
 bool slot_search(struct slot *slot, const struct query *query, bool backwards)

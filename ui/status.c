@@ -53,8 +53,15 @@ static void draw_field(struct workbench *bench, struct rect area)
 	int label = line_width(&line);
 	if (label < area.width / 2)
 		line_start_body(&line);
-	line_add(&line, ROLE_TEXT, fl_buf_span(&prompt->field.text));
-	int column = label + text_width(fl_span_head(fl_buf_span(&prompt->field.text), prompt->field.cursor));
+	fl_span text = fl_buf_span(&prompt->field.text);
+	size_t cursor = prompt->field.cursor;
+	while (text_width(fl_span_head(text, cursor)) >= TEXT_WIDTH_LIMIT) { /* its start is far off the screen anyway */
+		size_t skipped = fl_utf8_head(text, cursor / 2).size;
+		text = fl_span_from(text, skipped);
+		cursor -= skipped;
+	}
+	line_add(&line, ROLE_TEXT, text);
+	int column = label + text_width(fl_span_head(text, cursor));
 	int shift = FL_MAX(column - (area.width - 1), 0);
 	paint_line(&line, area, (struct brush){.palette = &bench->palette, .shift = (size_t)shift});
 	move(area.y, column - shift);
@@ -97,6 +104,12 @@ static void draw_error(struct workbench *bench, struct rect area)
 		draw_more(bench, area, true);
 }
 
+static void add_displaced_remark(const struct workbench *bench, ui_line *out)
+{
+	line_printf(out, ROLE_DIM, "%s:", pane_title(bench, bench->tab));
+	draw_remark(bench->panes[bench->tab].shown, out);
+}
+
 /* A note shares one line with progress. The answer to a key has the line to itself. */
 static void draw_message(struct workbench *bench, struct rect area)
 {
@@ -106,7 +119,10 @@ static void draw_message(struct workbench *bench, struct rect area)
 	ui_line *line = add_indented(&lines);
 	if (job && (!messages->shown || messages->recent))
 		add_progress(bench, job, area.width - 1, line);
-	line_printf(line, ROLE_STATUS, "%s%s", line->text.size > 1 ? "  " : "", messages->shown ? messages->shown : "");
+	if (messages->shown)
+		line_printf(line, ROLE_STATUS, "%s%s", line->text.size > 1 ? "  " : "", messages->shown);
+	else if (!job && bench->remark_displaced)
+		add_displaced_remark(bench, line);
 	if (messages->shown && !messages->recent) {
 		paint_upwards(bench, &lines, area, bench->layout.key_bar.height ? MESSAGE_ROWS : 1);
 		return;

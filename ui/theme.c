@@ -70,9 +70,14 @@ static fl_error *no_such_theme(const char *name, const char *folder)
 	                    folder, name);
 }
 
+static bool is_path(const char *name)
+{
+	return strchr(name, '/') || fl_span_ends(fl_span_of(name), ".ini");
+}
+
 static fl_error *read_theme(fl_ini *ini, const char *name, const char *folder, bool built_in_only)
 {
-	if (strchr(name, '/') || fl_span_ends(fl_span_of(name), ".ini"))
+	if (is_path(name))
 		return fl_ini_read(ini, name);
 	FL_AUTO_FREE char *own = fl_format("%s/%s.ini", folder, name);
 	if (!built_in_only && fl_path_exists(own))
@@ -100,6 +105,17 @@ static char *apply_entry(struct theme *theme, const struct fl_ini_entry *entry)
 	return fl_format("unknown role \"%s\"", entry->key);
 }
 
+/* A path is taken from the folder of the file that gives it. */
+static const char *parent_named(const struct fl_ini_entry *inherits, fl_arena *arena)
+{
+	fl_span value = fl_span_of(inherits->value);
+	fl_span_cut(value, ";", &value, NULL);
+	FL_AUTO_FREE char *name = fl_span_dup(fl_span_trim(value));
+	FL_AUTO_FREE char *beside = fl_path_parent(inherits->file);
+	FL_AUTO_FREE char *path = is_path(name) ? fl_path_join(beside, name) : NULL;
+	return fl_arena_strdup(arena, path ? path : name);
+}
+
 /* The theme and its ancestors, nearest first. One that inherits its own name means the built-in theme. */
 static fl_error *read_ancestry(fl_ini files[static INHERITANCE_LIMIT], const char *name, const char *folder)
 {
@@ -108,17 +124,14 @@ static fl_error *read_ancestry(fl_ini files[static INHERITANCE_LIMIT], const cha
 		const struct fl_ini_entry *inherits = fl_ini_find(&files[depth - 1], "theme", "inherits");
 		if (!inherits)
 			return NULL;
-		fl_span value = fl_span_of(inherits->value);
-		fl_span_cut(value, ";", &value, NULL);
-		const char *parent = fl_arena_format(&files[depth - 1].arena, "%.*s", FL_SPAN_ARG(fl_span_trim(value)));
-		fl_error *error = depth < INHERITANCE_LIMIT
-		                      ? read_theme(&files[depth], parent, folder, fl_str_equal(parent, name))
-		                      : fl_error_new(FL_EINPUT,
-		                                     "themes inherit in a circle, or more than %d deep; "
-		                                     "inherit from a built-in theme",
-		                                     INHERITANCE_LIMIT);
-		if (error)
-			return fl_error_wrap(error, "%s:%zu", inherits->file, inherits->line);
+		if (depth == INHERITANCE_LIMIT)
+			return fl_error_new(FL_ELIMIT,
+			                    "%s:%zu: themes inherit in a circle, or in a chain of more than %d; "
+			                    "inherit from a built-in theme",
+			                    inherits->file, inherits->line, INHERITANCE_LIMIT);
+		const char *parent = parent_named(inherits, &files[depth - 1].arena);
+		FL_TRY(fl_error_wrap(read_theme(&files[depth], parent, folder, fl_str_equal(parent, name)), "%s:%zu",
+		                     inherits->file, inherits->line));
 		name = parent;
 	}
 }

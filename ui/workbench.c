@@ -3,15 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "frame.h"
 #include "terminal.h"
 
-/* Keys are answered at once. Without one, results repaint no sooner than this after the last paint, and progress later.
- */
+/* Keys are answered at once. Results and progress wait this long after the last paint. */
 #define RESULT_SECONDS 0.016
 #define PROGRESS_SECONDS 0.1
 /* Keys that keep coming must not keep the screen from being painted. */
@@ -103,12 +101,15 @@ static fl_error *load_settings(struct workbench *bench, const char *given_theme,
 {
 	const fl_ini *settings = fl_project_user_settings(fl_case_project(bench->c));
 	FL_AUTO_FREE char *configuration = fl_config_folder();
-	FL_AUTO_FREE char *folder = fl_path_join(configuration ? configuration : "/", "themes");
+	FL_AUTO_FREE char *folder = fl_path_join(configuration, "themes");
 	FL_SCOPED(fl_strings) warnings = {0};
 	FL_TRY(theme_load(theme, theme_choose(given_theme, settings), folder, &warnings));
 	keys_load(&bench->keys, settings, &warnings);
 	for (size_t i = 0; i < warnings.count; i++)
 		say_note(bench, warnings.items[i]);
+	FL_AUTO(fl_error) *unread = history_load(&bench->history, history_path());
+	if (unread)
+		say_note(bench, unread->message);
 	return NULL;
 }
 
@@ -119,8 +120,8 @@ static void release(struct workbench *bench)
 	prompt_close(&bench->prompt);
 	messages_dismiss(&bench->messages);
 	kept_query_free(&bench->search);
-	fl_strings *lists[] = {&bench->messages.log, &bench->query_history, &bench->command_history,
-	                       &bench->last_typed,   &bench->unconfirmed,   &bench->waiting};
+	prompt_history_free(&bench->history);
+	fl_strings *lists[] = {&bench->messages.log, &bench->last_typed, &bench->unconfirmed, &bench->waiting};
 	for (size_t i = 0; i < FL_COUNT(lists); i++)
 		fl_strings_free(lists[i]);
 	free(bench->keys.items);
@@ -157,7 +158,6 @@ fl_error *fl_workbench_run(fl_case *c, fl_call *first)
 	struct workbench bench = {.c = c};
 	if (pipe2(bench.wake, O_CLOEXEC | O_NONBLOCK) != 0)
 		return fl_error_errno("cannot make a pipe");
-	(void)setlocale(LC_CTYPE, "");
 	bench.jobs = (struct jobs){.c = c, .wake_fd = bench.wake[1], .lock = PTHREAD_MUTEX_INITIALIZER};
 	panes_init(&bench);
 	fl_case_watch(c, on_case_changed, &bench);

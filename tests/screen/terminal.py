@@ -36,7 +36,8 @@ class Terminal:
         program = self.state / "faultline"
         program.write_text(f'#!/bin/sh\necho $$ >{self.state}/pid\nexec {shlex.quote(str(BINARY))} "$@"\n')
         program.chmod(0o755)
-        settings = {"PATH": f"{self.state}:{os.environ['PATH']}", "TERM": "xterm-256color", **(env or {})}
+        settings = {"PATH": f"{self.state}:{os.environ['PATH']}", "TERM": "xterm-256color"}
+        settings |= {"XDG_STATE_HOME": str(self.state), **(env or {})}
         exports = "".join(
             f"unset {name}; " if value is None else f"export {name}={shlex.quote(str(value))}; "
             for name, value in settings.items()

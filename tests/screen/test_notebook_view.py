@@ -17,7 +17,7 @@ def test_a_hypothesis_is_recorded_and_reopens(faultline, terminal):
     terminal.start("traceback.txt").shows("KeyError").idle()
     terminal.press("H").type("the rate is missing").press("Enter").type("CH fails too").press("Enter")
     terminal.shows("H1 open", "CH fails too").idle()
-    terminal.press("3", "Home", "O").type("CH passes").press("Enter", "r", "Enter").shows("H1 refuted")
+    terminal.press("3", "Home", "O").type("CH passes").type("\rno\rRefuted\r").shows("H1 refuted")
     terminal.idle().quit()
     assert "observed       CH passes" in faultline.run().stdout
 

@@ -31,6 +31,13 @@ def test_a_reopened_bisection_has_a_shell_and_goes_on_with_a_command(faultline, 
     terminal.idle().press("K").shows("Test with: sh -c").press("Enter").shows("needed hunk   n:1").quit()
 
 
+def test_a_saved_command_that_the_prompt_cuts_is_shown_whole_before_it_runs(faultline, terminal):
+    numbered(faultline)
+    faultline.run("bisect", "--good", "HEAD~8", "--", "sh", "-c", f": its start; : {'x' * 200}; [ $(cat n) -lt 5 ]")
+    terminal.start().shows("first bad commit").idle().press("5", "K").shows("Test with:").hides("its start")
+    terminal.press("Enter").shows("Run this?", "its start").press("y").shows("needed hunk").quit()
+
+
 def test_a_flaky_search_shows_each_commits_likelihood(faultline, terminal):
     numbered(faultline)
     count = faultline.folder / ".git" / "count"

@@ -52,6 +52,20 @@ def test_the_summary_shows_banners_and_leads_to_a_template(pane):
     pane.press("S").shows("with a banner", "shop API 2.4").press("j", "j", "Enter").shows("one template: 2 of 6").quit()
 
 
+def test_leaving_a_list_returns_to_the_entries_that_were_on_show(pane):
+    pane.press("r").shows("request r-12: 3 of 6").press("S").shows("with a banner")
+    pane.press("Escape").shows("request r-12: 3 of 6").press("f").shows("1 failing request")
+    pane.press("f").shows("request r-12: 3 of 6").quit()
+
+
+def test_a_filter_that_a_key_has_replaced_leaves_the_title(pane):
+    pane.type("&abandoned\r").shows("&abandoned", "1 of 6").press("D").shows("request r-12").hides("&abandoned").quit()
+
+
+def test_a_small_screen_still_says_that_entries_are_left_out(pane):
+    pane.press("r").resize(80, 24).shows("[2 Timeline", "Timeline: request r-12: 3 of 6").quit()
+
+
 def test_following_and_a_file_that_shrinks(faultline, pane):
     pane.press("F").shows("following")
     with (faultline.folder / "api.log").open("a") as log:

@@ -107,6 +107,37 @@ def test_the_prompt_completes_runs_recalls_and_repeats(faultline, terminal):
     terminal.press("m").shows("Messages", "absent.txt", "--frob").press("q").quit()
 
 
+def test_the_prompts_remember_earlier_runs_outside_the_project(faultline, terminal, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    env = {"HOME": home, "XDG_STATE_HOME": None}
+    faultline.write(CRASHED)
+    terminal.start("crash.txt", env=env).shows("# in rate").idle().type("/total\r")
+    terminal.command("trace crash.txt").idle().command(" help").shows("Usage").press("q").quit()
+    assert (home / ".local/state/faultline/history").read_text() == "/total\n:trace crash.txt\n"
+    terminal.start(env=env).shows("# in rate").idle().press(":", "Up").shows(":trace crash.txt")
+    terminal.press("C-c", "&", "Up").shows("&total").press("C-c").quit()
+
+
+def test_help_starts_with_the_most_needed_keys_on_a_small_screen(crashed):
+    crashed.resize(80, 24).shows("[1 Cause chain]").press("2", "?").matches("help_80x24").press("q").quit()
+
+
+def test_a_search_can_be_anchored_at_the_start_of_the_code(in_source):
+    in_source.type("/^row 77\r").shows("odd.py:77 ").quit()
+
+
+def test_ctrl_j_is_enter_unless_it_is_bound(faultline, terminal):
+    faultline.write(CRASHED)
+    terminal.start("crash.txt").shows("# in rate").idle().type("/totalx\b\n").shows("tax.py:7 ─")
+    terminal.press("C-j").shows("━ 4 Source").quit()
+    settings("[keys]\ndown = Ctrl-J\n")
+    terminal.start("crash.txt").shows("tax.py:3 ─").idle().press("C-j").shows("tax.py:7 ─", "━ 1 Cause chain").quit()
+
+
+def test_an_answer_that_is_out_of_sight_is_pointed_to(crashed):
+    crashed.resize(80, 24).shows("[1 Cause chain]").type("aodd\r").shows("The answer is in pane 3, Notebook.").quit()
+
+
 def test_a_command_from_a_saved_case_is_shown_before_it_runs(faultline, terminal):
     faultline.write({"input.txt": "a\nb\n"})
     faultline.run("reduce", "input.txt", "--", "sh", "-c", ": >ran; ! grep -q a")

@@ -6,6 +6,7 @@
 #define VERDICT_WIDTH 16
 #define DETAIL_WIDTH 30
 #define LIKELY_ROWS 5
+#define COMMAND_LABEL "Test with: "
 
 struct row {
 	enum { ROW_NEXT, ROW_CULPRIT, ROW_HUNK, ROW_CANDIDATE, ROW_PROBE } kind;
@@ -387,19 +388,23 @@ static void resume_with(struct view *view, const char *line)
 	if (record->state == FL_BISECTION_FOUND)
 		fl_strings_add(&words, "--hunks");
 	fl_strings_add(&words, "--");
+	/* The prompt shows only the end of a long line, whose start may have come from a saved case. */
+	bool unseen = record->settings.command.count && (int)strlen(COMMAND_LABEL) + text_width(fl_span_of(line)) >= view->width;
 	if (!line[strspn(line, " ")])
 		ui_say(view, "No command was given.");
-	else if (fl_shell_split(line, &words))
-		ui_run(view, fl_strings_argv(&words));
-	else
+	else if (!fl_shell_split(line, &words))
 		ui_say(view, "A quote is left open.");
+	else if (unseen)
+		ui_run_confirmed(view, line, fl_strings_argv(&words));
+	else
+		ui_run(view, fl_strings_argv(&words));
 }
 
 /* The prompt shows a saved command before it runs. */
 static void resume(struct view *view)
 {
 	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&record_of(view)->settings.command));
-	ui_prompt(view, "Test with: ", command, resume_with);
+	ui_prompt(view, COMMAND_LABEL, command, resume_with);
 }
 
 static bool lacks_answer(const struct view *view)

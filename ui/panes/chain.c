@@ -2,7 +2,7 @@
 #include "../pane.h"
 #include "faultline/trace.h"
 
-/* A log entry longer than this is not scanned on the thread that draws. */
+/* Only so much of a log entry is scanned, since that is done on the thread that draws. */
 #define ENTRY_LIMIT ((size_t)256 << 10)
 
 /* A group's own row has no link, and stands above the rows of its outline. */
@@ -261,7 +261,6 @@ static void select_row(const struct view *view, size_t index, struct selection *
 		                                                  : frame->line;
 	}
 	out->time = instance->time == FL_TRACE_NO_TIME ? 0 : instance->time;
-	out->request = instance->request;
 	out->test = row->trace->test;
 	out->log_file = instance->input;
 	out->log_line = instance->line;
@@ -275,7 +274,6 @@ static void go_to_trace(struct view *view, const struct fl_trace *trace)
 	size_t row = 0;
 	while (row_at(view, row)->row.trace != trace)
 		row++;
-	view_move(view, row);
 	view_move(view, fault_row(view, row));
 }
 
@@ -303,9 +301,7 @@ static fl_traces *scan_entry(const struct view *view, const struct selection *se
 static void follow(struct view *view, const struct selection *selection)
 {
 	struct chain *chain = view->state;
-	size_t entry_lines = 0;
-	for (fl_span rest = selection->entry, line; fl_span_next_line(&rest, &line);)
-		entry_lines++;
+	size_t entry_lines = fl_span_count_lines(selection->entry);
 	const struct fl_trace *current = current_trace(view), *found = NULL;
 	if ((!selection->test && !entry_lines) || (current && is_selected(current, selection, entry_lines)))
 		return;
@@ -393,7 +389,6 @@ static void fold_groups(struct view *view)
 	struct chain *chain = view->state;
 	const struct fl_trace *trace = current_trace(view);
 	fl_names_free(&chain->chosen);
-	chain->chosen = (fl_names){0};
 	chain->open.count = 0;
 	FL_EACH (row, chain->rows)
 		if (row->is_group && (row->row.open || row == chain->rows.items))

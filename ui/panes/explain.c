@@ -1,7 +1,7 @@
+/* See explain.h. */
 #include "explain.h"
 
 #include "faultline/rank.h"
-#include "faultline/slice.h"
 
 /* Appends "--" and the command after it, and the standard input that it was given. */
 static bool recall_command(struct view *view, const char *verb, bool with_input, fl_strings *out, bool *restored)
@@ -39,23 +39,4 @@ void explain_run(struct view *view, const char *const *words)
 		ui_run_confirmed(view, NULL, fl_strings_argv(&all));
 	else
 		ui_run(view, fl_strings_argv(&all));
-}
-
-void explain_add_place(ui_line *out, const char *file, uint32_t line, int width)
-{
-	FL_AUTO_FREE char *place = fl_format("%s:%u", file, line);
-	line_cell(out, ROLE_DIM, text_width(fl_span_of(place)) > width ? fl_path_name(place) : place, width, FIT_PATH);
-}
-
-const char *explain_failing_test(const struct view *view)
-{
-	const fl_test_run *run = view_data(view, FL_TEST_RUN);
-	const fl_slice *slice = view_data(view, FL_SLICE);
-	if (slice && slice->test)
-		return slice->test;
-	for (size_t i = 0; run && i < run->spectrum->tests.count; i++) {
-		if (run->spectrum->tests.items[i].verdict == FL_TEST_FAILED)
-			return run->spectrum->tests.items[i].id;
-	}
-	return NULL;
 }

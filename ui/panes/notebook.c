@@ -1,6 +1,8 @@
 /* The notebook, a view of Suspects: the checklist, the verification, hypotheses and notes, and the environment. */
 #include "faultline/notebook.h"
 
+#include <ctype.h>
+
 #include "../pane.h"
 #include "faultline/rank.h"
 #include "faultline/report.h"
@@ -213,18 +215,30 @@ static void start_hypothesis(struct view *view)
 	ask(view, "Hypothesis", hypothesis_entered);
 }
 
+static void ask_verdict(struct view *view);
+
 static void verdict_entered(struct view *view, const char *text)
 {
 	const struct notebook_state *state = view->state;
 	FL_AUTO_FREE char *number = fl_format("%zu", state->hypothesis);
-	const char *verdict = text[0] == 's' ? "supported" : text[0] == 'r' ? "refuted" : "inconclusive";
-	write_note(view, FL_ARGV("--observed", number, "--verdict", verdict), state->draft);
+	for (const char *const *verdict = FL_ARGV("supported", "refuted", "inconclusive"); *verdict; verdict++) {
+		if (tolower((unsigned char)*text) == **verdict) {
+			write_note(view, FL_ARGV("--observed", number, "--verdict", *verdict), state->draft);
+			return;
+		}
+	}
+	ask_verdict(view);
+}
+
+static void ask_verdict(struct view *view)
+{
+	ui_prompt(view, "So it is (s)upported, (r)efuted or (i)nconclusive: ", NULL, verdict_entered);
 }
 
 static void observation_entered(struct view *view, const char *text)
 {
 	keep(&((struct notebook_state *)view->state)->draft, fl_strdup(text));
-	ui_prompt(view, "So it is (s)upported, (r)efuted or (i)nconclusive: ", NULL, verdict_entered);
+	ask_verdict(view);
 }
 
 static bool on_hypothesis(const struct view *view)

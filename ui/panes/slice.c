@@ -62,12 +62,19 @@ static void copy_row(const struct view *view, size_t row, fl_buf *out)
 	fl_slice_step_text(step_at(view, row), out);
 }
 
+/* Gives up the file's folders, and then its start, to fit. */
+static void add_place(ui_line *out, const char *file, uint32_t line, int width)
+{
+	FL_AUTO_FREE char *place = fl_format("%s:%u", file, line);
+	line_cell(out, ROLE_DIM, text_width(fl_span_of(place)) > width ? fl_path_name(place) : place, width, FIT_PATH);
+}
+
 static void format_row(const struct view *view, size_t row, ui_line *out)
 {
 	const struct slice_state *state = view->state;
 	const struct fl_slice_step *step = step_at(view, row);
 	FL_SCOPED(fl_buf) text = {0};
-	explain_add_place(out, step->file, step->line, FL_MAX(PLACE_WIDTH, view->width / 4));
+	add_place(out, step->file, step->line, FL_MAX(PLACE_WIDTH, view->width / 4));
 	line_puts(out, ROLE_TEXT, " ");
 	if (row >= state->trail.count)
 		line_printf(out, ROLE_DIM, "%s %s", glyph(row + 1 < row_count(view) ? GLYPH_BRANCH : GLYPH_LAST),
@@ -176,6 +183,20 @@ static void slice_failure(struct view *view)
 		explain_run(view, FL_ARGV("slice"));
 }
 
+/* The test that the slice is of, else the first failing one, else NULL. */
+static const char *failing_test(const struct view *view)
+{
+	const fl_test_run *run = view_data(view, FL_TEST_RUN);
+	const fl_slice *slice = view_data(view, FL_SLICE);
+	if (slice && slice->test)
+		return slice->test;
+	for (size_t i = 0; run && i < run->spectrum->tests.count; i++) {
+		if (run->spectrum->tests.items[i].verdict == FL_TEST_FAILED)
+			return run->spectrum->tests.items[i].id;
+	}
+	return NULL;
+}
+
 static void slice_variable(struct view *view, const char *variable)
 {
 	const struct slice_state *state = view->state;
@@ -183,8 +204,8 @@ static void slice_variable(struct view *view, const char *variable)
 	fl_strings_extend(&words, FL_ARGV("slice", "--at", state->asked_at));
 	if (*variable)
 		fl_strings_extend(&words, FL_ARGV("--var", variable));
-	if (explain_failing_test(view))
-		fl_strings_extend(&words, FL_ARGV("--test", explain_failing_test(view)));
+	if (failing_test(view))
+		fl_strings_extend(&words, FL_ARGV("--test", failing_test(view)));
 	explain_run(view, fl_strings_argv(&words));
 }
 

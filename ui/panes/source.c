@@ -8,6 +8,8 @@
 #include "suspects.h"
 
 #define SOURCE_LIMIT ((size_t)32 << 20)
+/* Each line costs memory, however short it is. */
+#define SOURCE_LINE_LIMIT 1000000
 /* A larger file is read in the background. */
 #define QUICK_SIZE ((off_t)256 << 10)
 #define EXPLAINING_HEIGHT 6
@@ -143,6 +145,9 @@ static fl_error *read_file(fl_task *task, void *data)
 	FL_AUTO(fl_error) *error = fl_text_read(task, reading->path, SOURCE_LIMIT, &reading->text);
 	if (!error && fl_looks_binary(fl_span_head(fl_buf_span(&reading->text), 4096)))
 		error = fl_error_new(FL_EINPUT, "%s is binary data", reading->path);
+	if (!error && fl_span_count_lines(fl_buf_span(&reading->text)) > SOURCE_LINE_LIMIT)
+		error = fl_error_new(FL_ELIMIT, "%s: the text is over the limit of %s lines", reading->path,
+		                     FL_GROUPED(SOURCE_LINE_LIMIT));
 	reading->excused = error;
 	if (error) {
 		fl_buf_resize(&reading->text, 0);

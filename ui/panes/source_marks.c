@@ -24,11 +24,9 @@ void source_marks_update(source_marks *marks, const struct view *view, unsigned 
 		if (!(kinds & FL_KIND_BIT(kind)))
 			continue;
 		fl_clues_free(&marks->clues[kind]);
-		marks->clues[kind] = (fl_clues){0};
 		if (view_data(view, kind) && fl_evidence_type_of(kind)->clues)
 			fl_evidence_type_of(kind)->clues(view_data(view, kind), &marks->clues[kind]);
 	}
-	marks->has_slice = marks->clues[FL_SLICE].all.count;
 }
 
 static int compare_clues(const void *left, const void *right)
@@ -109,7 +107,7 @@ bool source_marks_outside_slice(const source_marks *marks, uint32_t line)
 		if (clue->technique == FL_BY_SLICE)
 			return false;
 	}
-	return marks->has_slice;
+	return marks->clues[FL_SLICE].all.count;
 }
 
 uint32_t source_marks_next(const source_marks *marks, uint32_t line, bool backwards)

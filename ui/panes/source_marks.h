@@ -7,7 +7,6 @@
 typedef struct source_marks {
 	fl_clues clues[FL_KIND_COUNT];
 	FL_VEC(const struct fl_clue *) in_file; /* by line, strongest first */
-	bool has_slice;
 } source_marks;
 void source_marks_free(source_marks *marks);
 

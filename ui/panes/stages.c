@@ -221,7 +221,6 @@ static void select_row(const struct view *view, size_t row, struct selection *ou
 	struct row at = row_at(view, row);
 	const struct fl_stage *stage = &stages->all.items[at.stage];
 	out->time = stage->started;
-	out->time_end = stage->ended;
 	if (at.line) {
 		out->file = at.line->file;
 		out->line = at.line->line;

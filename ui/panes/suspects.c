@@ -74,7 +74,6 @@ static void sort_rows(struct suspects *suspects)
 {
 	fl_rank_view_free(&suspects->order);
 	fl_rank_view_free(&suspects->by_line);
-	suspects->order = suspects->by_line = (fl_rank_view){0};
 	suspects->marked = NULL;
 	if (suspects->ranking) {
 		suspects->order = fl_ranking_view(suspects->ranking, suspects->formula, suspects->grouping);
@@ -315,7 +314,7 @@ static bool stays_open(const struct view *view)
 const struct view_ops suspects_view = {
 	.name = "suspects",
 	.pane = PANE_SUSPECTS,
-	.when_empty = "No test run yet. Type  :rank -- pytest",
+	.when_empty = "No test run yet. Try :rank -- pytest",
 	.shows = FL_KIND_BIT(FL_RANKING),
 	.also_watches = FL_KIND_BIT(FL_TEST_RUN),
 	.actions = actions,

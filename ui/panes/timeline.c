@@ -11,8 +11,8 @@ static void release(struct view *view)
 	timeline_drop_inserts(pane);
 	free(pane->inserts.items);
 	free(pane->templates);
-	free(pane->request);
-	free(pane->grep);
+	kept_question_free(&pane->question);
+	kept_question_free(&pane->before_list);
 	fl_log_reader_free(pane->reader);
 	fl_timeline_free(pane->shown);
 	fl_timeline_free(pane->evidence);
@@ -85,7 +85,6 @@ static void select_row(const struct view *view, size_t index, struct selection *
 	}
 	fl_timeline_call_of(pane->shown, entry, &out->file, &out->line);
 	out->time = entry->mark.time == FL_NO_TIME ? 0 : entry->mark.time;
-	out->request = entry->request.size ? keep(out, entry->request).data : NULL;
 	out->log_file = entry->file;
 	out->log_line = entry->mark.line;
 	if (entry->lines > 1 || fl_span_has(entry->text, "\\n"))
@@ -147,14 +146,10 @@ static bool back(struct view *view)
 	const struct timeline_pane *pane = view->state;
 	if (!pane->shown || (!fl_timeline_answer(pane->shown)->filtered && timeline_view_kind(pane) == FL_VIEW_ENTRIES))
 		return false;
-	struct fl_log_question question = {0};
-	if (timeline_view_kind(pane) != FL_VIEW_ENTRIES) {
-		question = pane->question;
-		question.view = FL_VIEW_ENTRIES;
-		ask_from_home(view, &question);
-	} else {
-		timeline_ask(view, &question);
-	}
+	if (timeline_view_kind(pane) == FL_VIEW_ENTRIES)
+		timeline_ask(view, &(struct fl_log_question){0});
+	else
+		ask_from_home(view, &pane->before_list);
 	return true;
 }
 
@@ -208,15 +203,17 @@ static void diverge(struct view *view)
 {
 	const struct timeline_pane *pane = view->state;
 	const struct fl_log_entry *entry = entry_at(view, view->cursor);
-	FL_AUTO_FREE char *id =
-		pane->request || !entry || !entry->request.size ? fl_strdup(pane->request) : fl_span_dup(entry->request);
+	const char *request = pane->question.request;
+	FL_AUTO_FREE char *id = request || !entry || !entry->request.size ? fl_strdup(request) : fl_span_dup(entry->request);
 	ask_from_home(view, &(struct fl_log_question){.view = FL_VIEW_DIVERGENCE, .request = id});
 }
 
 static void toggle_list(struct view *view, enum fl_log_view list)
 {
-	struct fl_log_question question = {.view = timeline_view_kind(view->state) == list ? FL_VIEW_ENTRIES : list};
-	ask_from_home(view, &question);
+	struct timeline_pane *pane = view->state;
+	if (pane->question.view == FL_VIEW_ENTRIES || pane->question.view == FL_VIEW_DIVERGENCE)
+		kept_question_set(&pane->before_list, &pane->question);
+	ask_from_home(view, timeline_view_kind(pane) == list ? &pane->before_list : &(struct fl_log_question){.view = list});
 }
 
 static void list_failing(struct view *view)

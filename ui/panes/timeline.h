@@ -12,13 +12,18 @@ struct insert {
 	ui_lines lines;
 };
 
+/* A question that owns its texts. All zeroes asks for all entries. */
+typedef struct fl_log_question kept_question;
+void kept_question_set(kept_question *kept, const struct fl_log_question *question);
+void kept_question_free(kept_question *kept);
+
 struct timeline_pane {
 	fl_timeline *evidence; /* as the verb put it */
 	fl_timeline *shown;    /* that, or the answer to the pane's own question */
 	fl_log_reader *reader; /* of `shown` */
 
-	struct fl_log_question question;
-	char *request, *grep; /* what `question` points to */
+	kept_question question;
+	kept_question before_list; /* what leaving the summary or the failing requests goes back to */
 	bool own_question;    /* it is not the evidence's */
 	bool chosen;          /* by the user */
 	bool ask_again;       /* newer evidence came while it was being answered */

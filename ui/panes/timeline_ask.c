@@ -3,6 +3,7 @@
 
 /* Up to this size they take a few milliseconds, and are done at once. */
 enum { QUICK_BYTES = 1 << 20 };
+enum { ENTRIES_A_CHECK = 1 << 16 };
 
 static bool is_quick(const fl_timeline *timeline)
 {
@@ -24,10 +25,25 @@ static void start(struct view *view, const fl_timeline *timeline, const struct b
 	ops->free(data);
 }
 
+void kept_question_free(kept_question *kept)
+{
+	free((char *)kept->request);
+	free((char *)kept->grep);
+}
+
+/* `question` may point into `kept`. */
+void kept_question_set(kept_question *kept, const struct fl_log_question *question)
+{
+	kept_question copy = *question;
+	copy.request = fl_strdup(question->request);
+	copy.grep = fl_strdup(question->grep);
+	kept_question_free(kept);
+	*kept = copy;
+}
+
 struct asking {
 	fl_timeline *evidence, *earlier, *answer;
-	struct fl_log_question question;
-	char *request, *grep;
+	kept_question question;
 };
 
 static void answer_question(struct view *view);
@@ -59,8 +75,7 @@ static void free_asking(void *data)
 	fl_timeline_free(asking->evidence);
 	fl_timeline_free(asking->earlier);
 	fl_timeline_free(asking->answer);
-	free(asking->request);
-	free(asking->grep);
+	kept_question_free(&asking->question);
 	free(asking);
 }
 
@@ -72,21 +87,17 @@ static void answer_question(struct view *view)
 	struct asking *asking = FL_NEW(struct asking);
 	asking->evidence = fl_timeline_ref(pane->evidence);
 	asking->earlier = fl_timeline_ref(pane->shown);
-	asking->question = pane->question;
-	asking->question.request = asking->request = fl_strdup(pane->request);
-	asking->question.grep = asking->grep = fl_strdup(pane->grep);
-	asking->question.explain = pane->request != NULL;
+	kept_question_set(&asking->question, &pane->question);
+	asking->question.explain = pane->question.request != NULL;
 	pane->ask_again = false;
 	start(view, pane->evidence, &asking_ops, asking);
 }
 
-static void set_question(struct timeline_pane *pane, const struct fl_log_question *question)
+static void set_question(struct view *view, const struct fl_log_question *question)
 {
-	FL_UNUSED FL_AUTO_FREE char *old_request = pane->request;
-	FL_UNUSED FL_AUTO_FREE char *old_grep = pane->grep;
-	pane->question = *question;
-	pane->question.request = pane->request = fl_strdup(question->request);
-	pane->question.grep = pane->grep = fl_strdup(question->grep);
+	struct timeline_pane *pane = view->state;
+	kept_question_set(&pane->question, question);
+	view_filtered_by(view, pane->question.grep);
 }
 
 void timeline_ask(struct view *view, const struct fl_log_question *question)
@@ -94,7 +105,7 @@ void timeline_ask(struct view *view, const struct fl_log_question *question)
 	struct timeline_pane *pane = view->state;
 	if (!pane->evidence)
 		return;
-	set_question(pane, question);
+	set_question(view, question);
 	pane->own_question = pane->chosen = true;
 	answer_question(view);
 }
@@ -143,10 +154,13 @@ void timeline_take_evidence(struct view *view, const fl_timeline *evidence)
 	pane->go_home = evidence && earlier && !same_question(evidence, earlier);
 	if (!story || !pane->shown)
 		timeline_show(view, evidence);
-	if (evidence)
-		set_question(pane, &fl_timeline_answer(evidence)->question);
+	if (evidence) {
+		set_question(view, &fl_timeline_answer(evidence)->question);
+		kept_question_set(&pane->before_list, &pane->question);
+		pane->before_list.view = FL_VIEW_ENTRIES;
+	}
 	if (story) {
-		set_question(pane, &(struct fl_log_question){.request = fl_timeline_answer(evidence)->divergence.request});
+		set_question(view, &(struct fl_log_question){.request = fl_timeline_answer(evidence)->divergence.request});
 		answer_question(view);
 	}
 }
@@ -170,7 +184,7 @@ static fl_error *run_search(fl_task *task, void *data)
 		size_t row = (search->backwards ? search->from + rows - step : search->from + step) % rows;
 		if (fl_pattern_match(pattern, fl_log_read_text(reader, fl_timeline_row(search->timeline, row)), NULL, 0))
 			search->found = row;
-		if (step % 65536 == 65535) {
+		if ((step + 1) % ENTRIES_A_CHECK == 0) {
 			fl_task_progress(task, "Searching logs", step, rows);
 			FL_TRY(fl_task_check(task));
 		}

@@ -9,7 +9,9 @@ enum {
 	MOST_DETAIL_LINES = 2000,
 	ROWS_FOR_A_HISTOGRAM = 12,
 	HEIGHT_FOR_A_HISTOGRAM = 9,
+	WIDTH_FOR_A_HISTOGRAM = 40,
 	DETAIL_INDENT = 4,
+	REQUEST_REACH = 1000, /* how far into a message its request is looked for */
 };
 static const int64_t DAY = FL_DAY_SECONDS * FL_SECOND;
 
@@ -20,7 +22,10 @@ static enum role level_role(enum fl_level level)
 	return level == FL_LEVEL_TRACE || level == FL_LEVEL_DEBUG ? ROLE_LEVEL_DEBUG : ROLE_LEVEL_INFO;
 }
 
-/* A part of 2025-03-14T09:15:00.123Z, with a blank for the T. */
+/* Offsets in 2025-03-14T09:15:00.123Z. */
+enum { FROM_MONTH = 5, FROM_HOUR = 11, TO_MINUTE = 16, TO_SECOND = 19, TO_MILLISECOND = 23 };
+
+/* A part of that, with a blank for the T. */
 static void add_time(ui_line *out, int64_t time, size_t from, size_t to)
 {
 	FL_SCOPED(fl_buf) text = {0};
@@ -29,7 +34,7 @@ static void add_time(ui_line *out, int64_t time, size_t from, size_t to)
 		return;
 	}
 	fl_buf_add_instant(&text, time);
-	text.data[10] = ' ';
+	text.data[FROM_HOUR - 1] = ' ';
 	line_add(out, ROLE_DIM, (fl_span){text.data + from, to - from});
 }
 
@@ -67,7 +72,7 @@ static void add_gutter(const struct view *view, const struct fl_log_entry *entry
 	const struct fl_log_overview *overview = fl_timeline_overview(pane->shown);
 	if (overview->first_time != FL_NO_TIME) {
 		bool dated = view->width >= WIDTH_FOR_DATES && spans_days(overview->first_time, overview->last_time);
-		add_time(out, entry->mark.time, dated ? 5 : 11, 23);
+		add_time(out, entry->mark.time, dated ? FROM_MONTH : FROM_HOUR, TO_MILLISECOND);
 		line_puts(out, ROLE_TEXT, " ");
 	}
 	if (pane->name_width && view->width >= WIDTH_FOR_NAMES) {
@@ -108,7 +113,7 @@ static void add_message(ui_line *out, const struct fl_log_entry *entry, const ch
 {
 	enum role role = entry->mark.level >= FL_LEVEL_ERROR ? ROLE_LEVEL_ERROR : ROLE_TEXT;
 	FL_AUTO_FREE char *ending = request ? fl_format("=%s", request) : NULL;
-	fl_span message = entry->message, rest = fl_span_head(message, ending ? 1000 : 0), word;
+	fl_span message = entry->message, rest = fl_span_head(message, ending ? REQUEST_REACH : 0), word;
 	while (fl_span_next(&rest, ' ', &word)) {
 		if (fl_span_ends(word, ending) && !fl_span_has(word, "/") && word.size < message.size) {
 			line_add(out, role, fl_span_between(message.data, word.data));
@@ -141,7 +146,7 @@ static void format_failure(const struct view *view, const struct fl_log_failure 
 {
 	const struct timeline_pane *pane = view->state;
 	const struct fl_log_entry *entry = fl_log_read(pane->reader, failure->first_error);
-	add_time(out, entry->mark.time, 11, 23);
+	add_time(out, entry->mark.time, FROM_HOUR, TO_MILLISECOND);
 	line_printf(out, ROLE_KEY, " %s ", failure->request);
 	line_start_body(out);
 	line_add(out, ROLE_TEXT, entry->message);
@@ -215,7 +220,7 @@ void timeline_details(const struct timeline_pane *pane, size_t position, ui_line
 	if (!count || entry->below.size)
 		add_detail(out, FL_SPAN(""), count ? entry->below : entry->text);
 	if (out->count == MOST_DETAIL_LINES)
-		line_puts(lines_add(out), ROLE_DIM, "    (and more; copy the entry to get all of it)");
+		line_printf(lines_add(out), ROLE_DIM, "    (only %s lines unfold; the rest is in the log)", FL_GROUPED(MOST_DETAIL_LINES));
 }
 
 void timeline_expectation(const struct fl_log_divergence *divergence, ui_lines *out)
@@ -261,18 +266,17 @@ static size_t bar_of_cursor(const struct view *view, size_t bars)
 	return (size_t)FL_MIN(share * (double)bars, (double)bars - 1);
 }
 
-/* Bars for the number of entries, coloured by the worst level; under them E for errors, w for warnings, ^ for the
- * cursor. */
+/* Bars count entries, in the colour of the worst. Under them: E for errors, w for warnings, ^ for the cursor. */
 void timeline_header(const struct view *view, ui_lines *out)
 {
 	const struct timeline_pane *pane = view->state;
 	const struct fl_log_answer *answer = pane->shown ? fl_timeline_answer(pane->shown) : NULL;
 	if (!answer || timeline_view_kind(pane) != FL_VIEW_ENTRIES || answer->rows < ROWS_FOR_A_HISTOGRAM ||
-	    answer->question.request || view->height < HEIGHT_FOR_A_HISTOGRAM || view->width < 40 ||
+	    answer->question.request || view->height < HEIGHT_FOR_A_HISTOGRAM || view->width < WIDTH_FOR_A_HISTOGRAM ||
 	    answer->first_time == answer->last_time)
 		return;
 	bool dated = answer->last_time / 2 - answer->first_time / 2 > DAY / 2;
-	size_t from = dated ? 5 : 11, to = dated ? 16 : 19;
+	size_t from = dated ? FROM_MONTH : FROM_HOUR, to = dated ? TO_MINUTE : TO_SECOND;
 	/* Each bar must hold as many bins as the others, or a steady log would look ragged. */
 	size_t count = FL_MIN((size_t)view->width - 2 * (to - from + 1), (size_t)FL_HISTOGRAM_BINS);
 	while (FL_HISTOGRAM_BINS % count)

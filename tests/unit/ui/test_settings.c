@@ -72,6 +72,15 @@ static void a_theme_inherits_and_warns(void **state FL_UNUSED)
 	assert_has(warnings.items[1], "dark.ini:6: unknown colour or attribute \"mauve\"");
 }
 
+static void an_inherited_path_starts_beside_its_theme(void **state FL_UNUSED)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	struct theme theme;
+	free(scratch_file(&scratch, "base.ini", FL_SPAN("[roles]\nkey = 42\n")));
+	assert_ok(load(&theme, &scratch, "mine", FL_SPAN("[theme]\ninherits = base.ini\n"), &(fl_strings){0}));
+	assert_int_equal(theme.roles[ROLE_KEY].foreground, 42);
+}
+
 static void broken_themes_are_refused(void **state FL_UNUSED)
 {
 	FL_SCOPED(fl_scratch) scratch = {0};
@@ -184,6 +193,7 @@ int main(void)
 		cmocka_unit_test(built_in_themes_load_without_warnings),
 		cmocka_unit_test(high_contrast_is_seven_to_one),
 		cmocka_unit_test(a_theme_inherits_and_warns),
+		cmocka_unit_test(an_inherited_path_starts_beside_its_theme),
 		cmocka_unit_test(broken_themes_are_refused),
 		cmocka_unit_test(colours_round_to_the_terminal),
 		cmocka_unit_test(rebinding_takes_the_key),

@@ -1,6 +1,7 @@
 /* Cells, styled lines, the prompt's editing, diffs and the editor's command line. */
 #include <curses.h>
 #include <locale.h>
+#include <sys/stat.h>
 
 #include "../../../ui/cell.h"
 #include "../../../ui/frame.h"
@@ -107,10 +108,65 @@ static void history_keeps_the_draft(void **state FL_UNUSED)
 	press(&field, "draft\020\020\020");
 	assert_string_equal(field.text.data, "older");
 	press(&field, "\016");
-	field_remember(&field);
-	assert_int_equal(history.count, 2);
+	assert_string_equal(field.text.data, "newer");
 	press(&field, "\016");
 	assert_string_equal(field.text.data, "draft");
+}
+
+static void history_is_merged_trimmed_and_private(void **state FL_UNUSED)
+{
+	FL_SCOPED(fl_scratch) scratch = {0};
+	assert_ok(fl_scratch_make(&scratch));
+	FL_AUTO_FREE char *path = fl_path_join(scratch.path, "state/history");
+	FL_SCOPED(prompt_history) one = {0};
+	FL_SCOPED(prompt_history) other = {0};
+	FL_SCOPED(prompt_history) later = {0};
+	assert_ok(history_load(&one, fl_strdup(path)));
+	assert_ok(history_load(&other, fl_strdup(path)));
+	for (int i = 0; i < HISTORY_LIMIT; i++)
+		assert_ok(history_add(&one, HISTORY_COMMAND, FL_GROUPED(i)));
+	for (const char *const *text = FL_ARGV("error", "error", "", " secret", "two\n:lines"); *text; text++)
+		assert_ok(history_add(&other, HISTORY_QUERY, *text));
+	assert_int_equal(other.queries.count, 3);
+
+	assert_ok(history_load(&later, fl_strdup(path)));
+	assert_int_equal(later.commands.count, HISTORY_LIMIT - 1);
+	assert_string_equal(later.commands.items[0], "1");
+	assert_int_equal(later.queries.count, 1);
+	assert_string_equal(later.queries.items[0], "error");
+	struct stat status;
+	assert_int_equal(stat(path, &status), 0);
+	assert_int_equal(status.st_mode & 0777, 0600);
+}
+
+static void history_that_cannot_be_kept_says_so_once(void **state FL_UNUSED)
+{
+	FL_SCOPED(prompt_history) history = {0};
+	assert_ok(history_load(&history, fl_strdup("/dev/null/faultline/history")));
+	assert_error(history_add(&history, HISTORY_COMMAND, "rank"), "history is not kept");
+	assert_ok(history_add(&history, HISTORY_COMMAND, "report"));
+	assert_int_equal(history.commands.count, 2);
+}
+
+static void mouse_reports_of_both_forms_are_read(void **state FL_UNUSED)
+{
+	struct input click = mouse_parse(FL_SPAN("<16;300;7M"));
+	assert_true(click.kind == INPUT_CLICK && click.x == 299 && click.y == 6);
+	struct input wheel = mouse_parse(FL_SPAN("Ma!\xe8"));
+	assert_true(wheel.kind == INPUT_WHEEL_DOWN && wheel.x == 0 && wheel.y == 199);
+	for (const char *const *other = FL_ARGV("<0;1;1m", "M#!!", "<2;1;1M", "<0;1M", "<0;99999999999;1M"); *other; other++)
+		assert_int_equal(mouse_parse(fl_span_of(*other)).kind, INPUT_NONE);
+}
+
+static void a_copied_line_keeps_its_gutter(void **state FL_UNUSED)
+{
+	FL_SCOPED(ui_line) line = {0};
+	FL_SCOPED(ui_line) copy = {0};
+	line_puts(&line, ROLE_DIM, "12: ");
+	line_start_body(&line);
+	line_puts(&line, ROLE_TEXT, "0123456789012");
+	line_append(&copy, &line);
+	assert_int_equal(paint_line(&copy, (struct rect){0, 0, 10, 50}, (struct brush){.wrapped = true}), 3);
 }
 
 static void diff_lines_know_their_place(void **state FL_UNUSED)
@@ -151,6 +207,10 @@ int main(void)
 		cmocka_unit_test_setup(wrapping_keeps_words_whole, use_utf8),
 		cmocka_unit_test(a_field_edits_whole_characters),
 		cmocka_unit_test(history_keeps_the_draft),
+		cmocka_unit_test(history_is_merged_trimmed_and_private),
+		cmocka_unit_test(history_that_cannot_be_kept_says_so_once),
+		cmocka_unit_test(mouse_reports_of_both_forms_are_read),
+		cmocka_unit_test(a_copied_line_keeps_its_gutter),
 		cmocka_unit_test(diff_lines_know_their_place),
 		cmocka_unit_test(each_editor_gets_its_own_syntax),
 	};
