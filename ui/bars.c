@@ -171,7 +171,8 @@ static void draw_choices(struct workbench *bench)
 	else if (prompt->field.overflowed)
 		line_printf(&line, ROLE_LEVEL_WARN, " A prompt holds %zu kB: the rest was dropped.", FIELD_LIMIT >> 10);
 	else if (!line.text.size)
-		line_printf(&line, ROLE_DIM, " Enter accept  Esc cancel%s%s", prompt->kind == HISTORY_COMMAND ? "  Tab complete" : "",
+		line_printf(&line, ROLE_DIM, " Enter accept  Esc cancel%s%s",
+		            prompt->kind == HISTORY_COMMAND ? "  Tab complete" : "",
 		            prompt->field.history ? "  Up history" : "");
 	paint_line(&line, bench->layout.key_bar, (struct brush){.palette = &bench->palette});
 }

@@ -9,12 +9,12 @@
 /* All zeroes is an empty one. */
 typedef struct text_field {
 	fl_buf text;
-	size_t cursor;       /* in bytes */
+	size_t cursor;             /* in bytes */
 	const fl_strings *history; /* borrowed, oldest first; may be NULL */
-	size_t recalled;     /* how far back in the history the text is from, or 0 */
-	char *draft;         /* what was typed before going back */
-	bool overflowed;     /* the last thing typed did not fit */
-	fl_strings choices;  /* what the last completion could not choose between */
+	size_t recalled;           /* how far back in the history the text is from, or 0 */
+	char *draft;               /* what was typed before going back */
+	bool overflowed;           /* the last thing typed did not fit */
+	fl_strings choices;        /* what the last completion could not choose between */
 } text_field;
 void text_field_free(text_field *field);
 

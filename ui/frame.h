@@ -22,7 +22,7 @@ struct prompt {
 	void (*agreed)(struct view *view);
 	text_field field;
 	enum history_kind kind; /* if the field has a history. Commands also complete */
-	bool cut_short; /* the question did not fit the screen, so a yes would not be an informed one */
+	bool cut_short;         /* the question did not fit the screen, so a yes would not be an informed one */
 };
 
 struct messages {

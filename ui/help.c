@@ -86,11 +86,16 @@ static void add_most_needed(struct workbench *bench, int width, ui_lines *out)
 	static const struct {
 		const char *action, *text;
 	} brief[] = {
-		{"next-pane", "next pane"}, {"open", "open"}, {"back", "back"},       {"other-view", "other view"},
-		{"down", "down"},           {"up", "up"},             {"search", "search"},   {"filter", "filter"},
-		{"edit", "edit"},           {"copy", "copy"},         {"zoom", "zoom"},       {"messages", "messages"},
-		{"diagnose", "diagnose"},   {"slice", "slice"},       {"verify", "verify edit"}, {"note", "add a note"},
-		{"command", "run a verb"},  {"run-again", "run again"}, {"cancel", "cancel job"}, {"quit", "quit"},
+		{"next-pane", "next pane"}, {"open", "open"},
+		{"back", "back"},           {"other-view", "other view"},
+		{"down", "down"},           {"up", "up"},
+		{"search", "search"},       {"filter", "filter"},
+		{"edit", "edit"},           {"copy", "copy"},
+		{"zoom", "zoom"},           {"messages", "messages"},
+		{"diagnose", "diagnose"},   {"slice", "slice"},
+		{"verify", "verify edit"},  {"note", "add a note"},
+		{"command", "run a verb"},  {"run-again", "run again"},
+		{"cancel", "cancel job"},   {"quit", "quit"},
 	};
 	size_t columns = (size_t)FL_MAX(width / BRIEF_WIDTH, 1);
 	ui_line *line = add_heading(out, "Most needed");
@@ -117,7 +122,8 @@ static void add_other_views(const struct workbench *bench, ui_lines *out)
 		ui_line *line = lines_add(out);
 		line_printf(line, ROLE_KEY, "%u %s", ops->pane + 1, ops->name);
 		line_pad(line, KEY_COLUMN);
-		line_cell(line, ROLE_TEXT, slot_has_content(&bench->slots[i]) ? "Filled" : ops->when_empty, HELP_WIDTH, FIT_LEFT);
+		line_cell(line, ROLE_TEXT, slot_has_content(&bench->slots[i]) ? "Filled" : ops->when_empty, HELP_WIDTH,
+		          FIT_LEFT);
 	}
 }
 

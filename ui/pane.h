@@ -33,7 +33,7 @@ struct selection {
 	enum pane_id from; /* set by the frame */
 	const char *file;  /* as the evidence spells it; Source resolves it, or says where it looked */
 	uint32_t line;
-	int64_t time;     /* nanoseconds since 1970 UTC, or 0 */
+	int64_t time; /* nanoseconds since 1970 UTC, or 0 */
 	const char *commit;
 	const char *test;     /* a test's ID: Cause chain and Timeline go to its trace and its log */
 	const char *log_file; /* where the entry or trace was read, as the file was given */

@@ -20,8 +20,8 @@ struct selection selection_of(const struct slot *slot)
 		view->ops->select_row(view, view->cursor, &selection);
 	selection.from = view->ops->pane;
 
-	const char **texts[] = {&selection.file, &selection.commit,
-	                        &selection.test, &selection.log_file, &selection.document.title};
+	const char **texts[] = {&selection.file, &selection.commit, &selection.test, &selection.log_file,
+	                        &selection.document.title};
 	for (size_t i = 0; i < FL_COUNT(texts); i++)
 		*texts[i] = fl_arena_strdup(&selection.arena, *texts[i]);
 	selection.entry = keep_span(&selection.arena, selection.entry);
@@ -32,8 +32,7 @@ struct selection selection_of(const struct slot *slot)
 bool selection_equal(const struct selection *a, const struct selection *b)
 {
 	return a->from == b->from && fl_str_equal(a->file, b->file) && a->line == b->line && a->time == b->time &&
-	       fl_str_equal(a->commit, b->commit) &&
-	       fl_str_equal(a->test, b->test) && fl_str_equal(a->log_file, b->log_file) && a->log_line == b->log_line &&
-	       fl_span_equal(a->entry, b->entry) && fl_str_equal(a->document.title, b->document.title) &&
-	       fl_span_equal(a->document.text, b->document.text);
+	       fl_str_equal(a->commit, b->commit) && fl_str_equal(a->test, b->test) &&
+	       fl_str_equal(a->log_file, b->log_file) && a->log_line == b->log_line && fl_span_equal(a->entry, b->entry) &&
+	       fl_str_equal(a->document.title, b->document.title) && fl_span_equal(a->document.text, b->document.text);
 }

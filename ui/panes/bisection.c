@@ -389,7 +389,8 @@ static void resume_with(struct view *view, const char *line)
 		fl_strings_add(&words, "--hunks");
 	fl_strings_add(&words, "--");
 	/* The prompt shows only the end of a long line, whose start may have come from a saved case. */
-	bool unseen = record->settings.command.count && (int)strlen(COMMAND_LABEL) + text_width(fl_span_of(line)) >= view->width;
+	bool unseen =
+		record->settings.command.count && (int)strlen(COMMAND_LABEL) + text_width(fl_span_of(line)) >= view->width;
 	if (!line[strspn(line, " ")])
 		ui_say(view, "No command was given.");
 	else if (!fl_shell_split(line, &words))

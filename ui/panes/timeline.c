@@ -204,7 +204,8 @@ static void diverge(struct view *view)
 	const struct timeline_pane *pane = view->state;
 	const struct fl_log_entry *entry = entry_at(view, view->cursor);
 	const char *request = pane->question.request;
-	FL_AUTO_FREE char *id = request || !entry || !entry->request.size ? fl_strdup(request) : fl_span_dup(entry->request);
+	FL_AUTO_FREE char *id =
+		request || !entry || !entry->request.size ? fl_strdup(request) : fl_span_dup(entry->request);
 	ask_from_home(view, &(struct fl_log_question){.view = FL_VIEW_DIVERGENCE, .request = id});
 }
 
@@ -213,7 +214,8 @@ static void toggle_list(struct view *view, enum fl_log_view list)
 	struct timeline_pane *pane = view->state;
 	if (pane->question.view == FL_VIEW_ENTRIES || pane->question.view == FL_VIEW_DIVERGENCE)
 		kept_question_set(&pane->before_list, &pane->question);
-	ask_from_home(view, timeline_view_kind(pane) == list ? &pane->before_list : &(struct fl_log_question){.view = list});
+	ask_from_home(view,
+	              timeline_view_kind(pane) == list ? &pane->before_list : &(struct fl_log_question){.view = list});
 }
 
 static void list_failing(struct view *view)

@@ -24,10 +24,10 @@ struct timeline_pane {
 
 	kept_question question;
 	kept_question before_list; /* what leaving the summary or the failing requests goes back to */
-	bool own_question;    /* it is not the evidence's */
-	bool chosen;          /* by the user */
-	bool ask_again;       /* newer evidence came while it was being answered */
-	bool go_home;         /* once it is */
+	bool own_question;         /* it is not the evidence's */
+	bool chosen;               /* by the user */
+	bool ask_again;            /* newer evidence came while it was being answered */
+	bool go_home;              /* once it is */
 
 	FL_VEC(struct insert) inserts; /* by `after` */
 	size_t inserted_rows;

@@ -220,7 +220,8 @@ void timeline_details(const struct timeline_pane *pane, size_t position, ui_line
 	if (!count || entry->below.size)
 		add_detail(out, FL_SPAN(""), count ? entry->below : entry->text);
 	if (out->count == MOST_DETAIL_LINES)
-		line_printf(lines_add(out), ROLE_DIM, "    (only %s lines unfold; the rest is in the log)", FL_GROUPED(MOST_DETAIL_LINES));
+		line_printf(lines_add(out), ROLE_DIM, "    (only %s lines unfold; the rest is in the log)",
+		            FL_GROUPED(MOST_DETAIL_LINES));
 }
 
 void timeline_expectation(const struct fl_log_divergence *divergence, ui_lines *out)

@@ -154,7 +154,8 @@ static void mouse_reports_of_both_forms_are_read(void **state FL_UNUSED)
 	assert_true(click.kind == INPUT_CLICK && click.x == 299 && click.y == 6);
 	struct input wheel = mouse_parse(FL_SPAN("Ma!\xe8"));
 	assert_true(wheel.kind == INPUT_WHEEL_DOWN && wheel.x == 0 && wheel.y == 199);
-	for (const char *const *other = FL_ARGV("<0;1;1m", "M#!!", "<2;1;1M", "<0;1M", "<0;99999999999;1M"); *other; other++)
+	for (const char *const *other = FL_ARGV("<0;1;1m", "M#!!", "<2;1;1M", "<0;1M", "<0;99999999999;1M"); *other;
+	     other++)
 		assert_int_equal(mouse_parse(fl_span_of(*other)).kind, INPUT_NONE);
 }
 
