@@ -14,12 +14,22 @@ ENTRY = "2025-03-14T09:15:00Z INFO started\n"
 RANK = ("rank", "--json", "--formula", "ochiai", "--top", "0", "--coverage", "coverage", "--results", "results")
 
 
-def sparse(faultline, name, start, size):
-    faultline.write({name: start})
-    try:
-        os.truncate(faultline.folder / name, size)
-    except OSError:
-        pytest.skip("the file system cannot hold so large a file")
+@pytest.fixture
+def sparse(faultline):
+    """Makes sparse files, and removes them afterwards, since pytest keeps its folders and a copy would fill them in."""
+    made = []
+
+    def make(name, start, size):
+        faultline.write({name: start})
+        made.append(faultline.folder / name)
+        try:
+            os.truncate(made[-1], size)
+        except OSError:
+            pytest.skip("the file system cannot hold so large a file")
+
+    yield make
+    for path in made:
+        path.unlink()
 
 
 def bomb(start, piece, megabytes, end=""):
@@ -32,15 +42,15 @@ def summary(faultline, *args, **options):
     return json.loads(faultline.capped("logs", "--summary", "--json", *args, status=0, **options).stdout)
 
 
-def test_a_log_over_1_tb_is_refused_or_left_out_of_its_folder(faultline):
-    sparse(faultline, "logs/huge.log", ENTRY * 300, 1 << 40)
+def test_a_log_over_1_tb_is_refused_or_left_out_of_its_folder(faultline, sparse):
+    sparse("logs/huge.log", ENTRY * 300, 1 << 40)
     faultline.write({"logs/small.log": ENTRY})
     assert "huge.log is over the limit of 1 TB" in faultline.capped("logs", "logs/huge.log").stderr
     assert [file["file"] for file in summary(faultline, "logs")["files"]] == ["logs/small.log"]
 
 
-def test_a_json_document_over_1_gb(faultline):
-    sparse(faultline, "a.json", "[" + '{"time":"2025-03-14T09:15:00Z"},' * 300, 50 << 30)
+def test_a_json_document_over_1_gb(faultline, sparse):
+    sparse("a.json", "[" + '{"time":"2025-03-14T09:15:00Z"},' * 300, 50 << 30)
     assert "a.json: the JSON document is over the limit of 1 GB" in faultline.capped("logs", "a.json").stderr
 
 
@@ -139,8 +149,8 @@ def test_only_the_start_of_a_failure_is_kept(faultline, start, prefix, end):
     assert suspects(faultline, LCOV, results, megabytes=64) == [("a.c", 2)]
 
 
-def test_an_input_to_reduce_has_256_mb(faultline):
-    sparse(faultline, "input", "x", 256 * MB + 1)
+def test_an_input_to_reduce_has_256_mb(faultline, sparse):
+    sparse("input", "x", 256 * MB + 1)
     assert "input is over the limit of 256 MB" in faultline.capped("reduce", "input", "--", "false").stderr
 
 
