@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "faultline/base/bytes.h"
+
 static fl_error *make_folder(piped *pipes, const fl_call *call)
 {
 	if (call->out) {
@@ -25,7 +27,8 @@ fl_error *piped_add(piped *pipes, const fl_call *call, const char *path, char **
 	if (!pipes->folder)
 		FL_TRY(make_folder(pipes, call));
 	bool is_stdin = strcmp(path, "-") == 0;
-	FL_PUSH(pipes->inputs, (struct piped_input){-1, -1, fl_strdup(is_stdin ? "(standard input)" : path)});
+	FL_PUSH(pipes->inputs,
+	        (struct piped_input){.from = -1, .to = -1, .name = fl_strdup(is_stdin ? "(standard input)" : path)});
 	struct piped_input *input = &pipes->inputs.items[pipes->inputs.count - 1];
 	input->from = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (input->from < 0)
@@ -46,6 +49,11 @@ static fl_error *copy_block(struct piped_input *input)
 		close(input->from);
 		input->from = -1;
 	}
+	/* No reader would take such a line, and /dev/zero would fill the disk first. */
+	bool ends_line = fl_find_either(block, block + size, '\n', '\r') < block + size;
+	input->line_size = ends_line ? 0 : input->line_size + (size_t)size;
+	if (input->line_size > FL_LINE_LIMIT)
+		return fl_error_new(FL_ELIMIT, "%s: a line is over the limit of 64 MB", input->name);
 	return fl_write_all(input->to, (fl_span){block, (size_t)size}) ? NULL : fl_error_errno("copying %s", input->name);
 }
 

@@ -6,6 +6,7 @@
 struct piped_input {
 	int from, to;
 	char *name;
+	size_t line_size; /* of the line that has not ended yet */
 };
 
 /* All zeroes is an empty set. */

@@ -53,3 +53,7 @@ def test_a_case_nested_without_end(faultline):
     with sqlite3.connect(faultline.folder / ".faultline/cases/1.case") as case:
         case.execute("UPDATE documents SET body = ? WHERE name = 'notebook'", ["[" * 1_000_000])
     assert "maximum parsing depth" in faultline.capped("report").stderr
+
+
+def test_a_pipe_with_no_end_of_line(faultline):
+    assert "/dev/zero: a line is over the limit of 64 MB" in faultline.capped("/dev/zero").stderr
