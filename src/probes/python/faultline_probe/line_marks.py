@@ -11,12 +11,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from .introspect.build import is_compiled_by_decorator
+
 _LOAD, _AND, _OR = ast.Load(), ast.And(), ast.Or()
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "orelse", "finalbody")
 _NOT_RUN = {*_BLOCKS, "handlers", "cases", "annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
-# These compile a function from its bytecode, and would refuse ours.
-_COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "cfunc", "stencil", "jitclass", "register_jitable"}
 
 
 class Marker:
@@ -67,7 +67,7 @@ class Marker:
         if node.end_lineno != node.lineno or node.lineno in self.lambda_lines:
             self._children(node, slot)
         if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
-            if not any(_last_name(decorator) in _COMPILERS for decorator in node.decorator_list):
+            if not is_compiled_by_decorator(node):
                 node.body = self.block(node.body, slot if isinstance(node, ast.ClassDef) else None)
             return
         for field in _BLOCKS:
@@ -128,8 +128,3 @@ def _is_inert(node: ast.stmt) -> bool:
     if isinstance(node, ast.ImportFrom):
         return node.module == "__future__"
     return isinstance(node, (ast.Global, ast.Nonlocal)) or (isinstance(node, ast.AnnAssign) and not node.value)
-
-
-def _last_name(decorator: ast.expr) -> str:
-    target = decorator.func if isinstance(decorator, ast.Call) else decorator
-    return str(getattr(target, "attr", None) or getattr(target, "id", ""))

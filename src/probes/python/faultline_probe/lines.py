@@ -9,23 +9,45 @@ from __future__ import annotations
 import builtins
 import mmap
 import os
+import sys
+from collections import defaultdict
 from importlib.util import source_hash
 from io import FileIO
 
 from . import records
 from .probe import Probe, Test
+from .published import publish
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
+    from types import CodeType
     from typing import Any
 
 _SLOT_LIMIT = 1 << 24
+_PREFIX = "_faultline_"
+_UNARMED: defaultdict[int, bool] = defaultdict(bool)  # in place of a module's list, where its marks are to do nothing
 
 
 def _name_in_builtins(path: str, source: bytes) -> str:
     """It depends on the text, so that the functions of a module that was edited and reloaded keep their own list."""
-    return "_faultline_" + source_hash(os.fsencode(path) + source).hex()
+    return _PREFIX + source_hash(os.fsencode(path) + source).hex()
+
+
+def _disarm_foreign_marks(code: CodeType) -> None:
+    for name in code.co_names:
+        if name.startswith(_PREFIX) and not hasattr(builtins, name):
+            publish(name, _UNARMED)
+            records.note("Code was sent to another process without its module, and what it ran there was not seen.")
+    for constant in code.co_consts:
+        if type(constant) is type(code):
+            _disarm_foreign_marks(constant)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    """cloudpickle and dill send a function's code to a worker, which may never import the module that it came from."""
+    if event == "function.__new__":
+        _disarm_foreign_marks(arguments[0])
 
 
 class Lines(Probe):
@@ -34,13 +56,13 @@ class Lines(Probe):
 
     def __init__(self) -> None:
         self.reached: list[int] = []
-        self.owners: list[
-            tuple[list[Any], int]
-        ] = []  # by slot: its module's list, and the number of that list's slot 0
+        # By slot: its module's list, and the number of that list's slot 0.
+        self.owners: list[tuple[list[Any], int]] = []
         self.sources: list[dict[str, object]] = []
         self.live: Any = None
         self.test: Test | None = None
         self.is_child = False
+        self.audits = False
         self.paused_at = 0
         self.importing: dict[str, int] = {}
         self.shared: dict[object, list[int]] = {}
@@ -55,8 +77,13 @@ class Lines(Probe):
 
     def module_begins(self, path: str, facts: tuple[str, int, str]) -> None:
         name, count, slots = facts
-        if not hasattr(builtins, name):
-            setattr(builtins, name, self._add_source(path, count, slots))
+        if getattr(builtins, name, _UNARMED) is not _UNARMED:
+            return
+        if len(self.owners) + count > _SLOT_LIMIT:
+            publish(name, _UNARMED)
+            self.not_transformed(path, f"a process may have only {_SLOT_LIMIT:,} statements")
+        else:
+            publish(name, self._add_source(path, count, slots))
             self.importing[path] = len(self.reached)
 
     def module_ends(self, path: str) -> None:
@@ -139,6 +166,9 @@ class Lines(Probe):
 
     def child_begins(self) -> None:
         self.is_child = "FAULTLINE_TEST" in os.environ
+        if not self.audits:
+            self.audits = True
+            sys.addaudithook(_audit)
         if self.live is not None:
             self._map_live_file()
             self._take()

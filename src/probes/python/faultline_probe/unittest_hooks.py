@@ -5,6 +5,7 @@ from __future__ import annotations
 import pprint
 import sys
 import unittest
+from functools import cache
 from types import SimpleNamespace
 
 from . import session
@@ -29,15 +30,22 @@ def install() -> None:
     _hide_printing()
 
 
+@cache
+def _arguments() -> list[str]:
+    """As they are before the first test, since tests replace them."""
+    return list(sys.argv) or [""]
+
+
 def _rerun(case: unittest.TestCase) -> str:
     """The same command as far as it can be known, since discovery changes the module path."""
     name = case.id()
+    program, *arguments = _arguments()
     if name.startswith("__main__."):
-        return session.python_command(sys.argv[0], name.removeprefix("__main__."))
-    if sys.argv[0].endswith("manage.py"):
-        return session.python_command(sys.argv[0], "test", name)
-    if sys.argv[1:2] == ["discover"] and not name.startswith("unittest.loader."):
-        return session.python_command("-m", "unittest", *sys.argv[1:], "-k", "*" + name)
+        return session.python_command(program, name.removeprefix("__main__."))
+    if program.endswith("manage.py"):
+        return session.python_command(program, "test", name)
+    if arguments[:1] == ["discover"] and not name.startswith("unittest.loader."):
+        return session.python_command("-m", "unittest", *arguments, "-k", "*" + name)
     return session.python_command("-m", "unittest", name.removeprefix("unittest.loader._FailedTest."))
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import builtins
 import re
 from enum import Enum
 from sys import exc_info
 from typing import Any
 
 from ..introspect import values
+from ..published import publish
 from . import sites
 from .sites import EQUAL, FALSE, GREATER, LESS, MANY, OUTCOME_BITS, SITES, TRUE, UNEQUAL, ZERO
 
@@ -206,11 +206,6 @@ class Frame:
     def turn(self, key: int) -> bool:
         self.loops[key] += 1
         return True
-
-
-def publish(name: str, value: object) -> None:
-    """Instrumented code finds its probes among the builtins, so that its module's own names stay as they are."""
-    vars(builtins)[name] = value
 
 
 def install() -> None:

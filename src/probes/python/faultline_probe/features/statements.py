@@ -7,6 +7,7 @@ from typing import Any
 
 from ..introspect import build, scopes
 from ..introspect.build import do, placed
+from ..published import publish
 from . import runtime
 from .expressions import Expressions, Unit
 
@@ -20,7 +21,7 @@ def instrument(tree: ast.Module, unit: Unit, top_level: bool) -> ast.Module:
         _instrument_functions(tree, unit, None)
         return tree
     frame = f"@module{id(tree)}:{unit.file.replace('.', ' ')}"
-    runtime.publish(frame, runtime.Frame(-1))
+    publish(frame, runtime.Frame(-1))
     block = Statements(unit, frame, scopes.Bindings(body), None, "").block(body)
     tree.body = [*preamble, build.guarded(block, body[0], None, do(f"{frame}.leave", body[0]))]
     return tree

@@ -1,1 +1,1 @@
-"""What the feature and slice probes share: reading scopes, building syntax, and looking at values safely."""
+"""What the probes share: reading scopes, building syntax, and looking at values safely."""

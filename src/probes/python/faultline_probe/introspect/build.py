@@ -76,12 +76,12 @@ def last_header_line(statement: ast.stmt) -> int:
     return statement.end_lineno or statement.lineno
 
 
-def is_compiled_by_decorator(function: Function) -> bool:
+def is_compiled_by_decorator(definition: Function | ast.ClassDef) -> bool:
     """Numba, Triton and the like read a function's bytecode, and would not know the probes."""
-    for decorator in function.decorator_list:
+    for decorator in definition.decorator_list:
         target = decorator.func if isinstance(decorator, ast.Call) else decorator
         word = getattr(target, "attr", "") or getattr(target, "id", "")
-        if word.endswith(("jit", "vectorize")):
+        if word.endswith(("jit", "vectorize", "cfunc", "stencil", "jitclass", "jitable")):
             return True
     return False
 

@@ -77,6 +77,7 @@ class Slicing(Probe):
             self.write(CRITERION.root())
         elif not self.by_line and not self.only_test:
             self.write(frames.outermost["crash"])
+        heap.release()
 
     def write(self, root: int | None, **fields: object) -> None:
         if root is not None and root != NO_NODE:

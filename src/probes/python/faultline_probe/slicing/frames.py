@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from _thread import get_ident
 from itertools import islice
 from sys import _getframe, exc_info
@@ -10,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from ..introspect import values
+from ..published import publish
 from . import heap
 from .binding import Binding, bind_by_identity, bind_directly
 from .context import PLANS, Context, Operand, Plan, Scope, context_above, running, threads_results
@@ -294,11 +294,6 @@ def enter(plan: int, outer: Context, *received: Any) -> Frame:
         CRITERION.reached(context)
     context.bind(binding, received)
     return context
-
-
-def publish(name: str, value: object) -> None:
-    """Instrumented code finds its probes among the builtins, so that its module's own names stay as they are."""
-    vars(builtins)[name] = value
 
 
 def install() -> None:

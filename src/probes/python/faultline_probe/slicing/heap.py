@@ -77,6 +77,12 @@ def sweep(newest: int = 0) -> None:
         _next_sweep = 2 * len(_kept) + 1024
 
 
+def release() -> None:
+    """At exit, lets go of the program's objects, so that their finalizers run when they usually do."""
+    records.clear()
+    _kept.clear()
+
+
 def adopt_module(names: dict[str, Any], variables: dict[str, int]) -> None:
     """A module's variables are its attributes."""
     record_of(names).attributes = variables

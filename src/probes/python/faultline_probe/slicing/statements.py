@@ -8,6 +8,7 @@ from typing import Any
 
 from ..introspect import build, scopes
 from ..introspect.build import placed
+from ..published import publish
 from . import frames
 from .context import Plan
 from .control import Control
@@ -36,7 +37,7 @@ def instrument(tree: ast.Module, unit: Unit) -> None:
         return
     plan, at = Plan(Place(unit.file, 1, 1), unit.file, []), body[0]
     level = Level(f"@frame{plan.index}", plan, unit.quote)
-    frames.publish(level.frame, frames.Frame(plan, None))
+    publish(level.frame, frames.Frame(plan, None))
     statements = Statements(unit, level, body)
     tree.body = [*preamble, statements.do("start_module", at), statements.guarded(statements.block(body), at)]
 
