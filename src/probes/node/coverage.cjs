@@ -3,6 +3,7 @@
 
 const { Session } = require("node:inspector");
 const { layoutOf, ownPath } = require("./points.cjs");
+const { attempt } = require("./records.cjs");
 const { localPath } = require("./source_map.cjs");
 
 /** @typedef {import("./points.cjs").Layout} Layout */
@@ -102,7 +103,8 @@ function take() {
   /** @type {ScriptCoverage[]} */
   const scripts = ask("Profiler.takePreciseCoverage")?.result ?? [];
   return scripts.flatMap((script) => {
-    if (!byScript.has(script.scriptId)) byScript.set(script.scriptId, findLayout(script));
+    if (!byScript.has(script.scriptId))
+      byScript.set(script.scriptId, attempt(`${script.url} was not observed`, () => findLayout(script)) ?? null);
     const layout = byScript.get(script.scriptId);
     return layout ? slotsThatRan(script, layout) : [];
   });

@@ -1,7 +1,7 @@
 // Where each line of the project's files is in a script's executed text. A line ran if the code at its point did.
 "use strict";
 
-const { readFileSync, realpathSync } = require("node:fs");
+const { readFileSync, realpathSync, statSync } = require("node:fs");
 const records = require("./records.cjs");
 const sourceMaps = require("./source_map.cjs");
 
@@ -23,13 +23,13 @@ let slotCount = 0;
 
 /**
  * @param {string} file
- * @returns {string | null} its real path, if it is the project's own and no test
+ * @returns {string | null} its real path, if it is a file of the project's own and no test
  */
 function ownPath(file) {
   if (file.includes("/node_modules/") || /\.(test|spec)\.\w+$/.test(file)) return null;
   try {
     const real = realpathSync(file);
-    return real.startsWith(ROOT) ? real : null;
+    return real.startsWith(ROOT) && statSync(real).isFile() ? real : null;
   } catch {
     return null;
   }

@@ -36,4 +36,4 @@ function start() {
   else require("./jest.cjs").install();
 }
 
-if (process.env.FAULTLINE_RECORDS) start();
+if (process.env.FAULTLINE_RECORDS) require("./records.cjs").attempt("A Node process was not observed", start);

@@ -44,4 +44,20 @@ function note(message) {
   write("note", { text: text(message) });
 }
 
-module.exports = { write, text, note };
+/**
+ * The result of some work, or undefined, after a note, if it throws. No fault of the probe's may reach the tests.
+ * @template T
+ * @param {string} loss what is then not seen
+ * @param {() => T} work
+ * @returns {T | undefined}
+ */
+function attempt(loss, work) {
+  try {
+    return work();
+  } catch (error) {
+    note(`${loss} (${error instanceof Error ? error.message : "an exception"}).`);
+    return undefined;
+  }
+}
+
+module.exports = { attempt, note, text, write };

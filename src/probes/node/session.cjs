@@ -29,6 +29,8 @@ const records = require("./records.cjs");
 const ROOT = process.env.FAULTLINE_ROOT ?? "";
 const FOLDER = process.cwd();
 const OUTPUT_LIMIT = 100000;
+/** An id goes into the environment, where one long value keeps any process from starting. */
+const NAME_LIMIT = 30000;
 const environment = process.env;
 const clock = process.hrtime.bigint;
 const watched = new Int32Array(new SharedArrayBuffer(4));
@@ -143,7 +145,7 @@ function joinParent(test) {
  * @returns {string}
  */
 function idOf({ file, titles, handle }) {
-  const name = records.text([path.relative(ROOT, file), ...titles].join(" > "));
+  const name = records.text([path.relative(ROOT, file), ...titles].join(" > ").slice(0, NAME_LIMIT));
   if (!ids.has(handle)) {
     const count = (uses.get(name) ?? 0) + 1;
     uses.set(name, count);
@@ -190,7 +192,7 @@ function begin(test) {
   if (running.size || !settled) save();
   if ([...running.keys()].some((other) => !test.suites.includes(other)))
     records.note("Some tests ran at the same time, and were credited with each other's lines.");
-  markTestFile(test.file);
+  records.attempt("A test file could not be read", () => markTestFile(test.file));
   const id = idOf(test);
   records.write("begin", { test: id, runner, rerun: shellLine(test.rerun) });
   running.set(test.handle, { id, started: clock(), output: "" });
@@ -222,6 +224,16 @@ function describe(error, depth = 0) {
 }
 
 /**
+ * A test can throw anything, also what cannot be made into a string.
+ * @param {unknown[]} errors
+ * @returns {string}
+ */
+function describeAll(errors) {
+  const texts = errors.map((error) => records.attempt("A test's error could not be printed", () => describe(error)));
+  return texts.map((text) => `${text ?? ""}\n`).join("\n");
+}
+
+/**
  * @param {object} handle
  * @param {Outcome} outcome
  */
@@ -232,7 +244,7 @@ function end(handle, { verdict, errors = [], log, flaky, neverRan }) {
   if (!neverRan) save();
   running.delete(handle);
   const failure = verdict === "failed" && {
-    failure: records.text(errors.map((error) => `${describe(error)}\n`).join("\n")),
+    failure: records.text(describeAll(errors)),
     log: records.text(log || test.output),
   };
   records.write("end", { test: test.id, verdict, seconds, flaky, ...failure });

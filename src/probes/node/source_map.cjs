@@ -1,7 +1,7 @@
 // Finds and decodes the source map of a script, as ECMA-426 defines it.
 "use strict";
 
-const { readFileSync } = require("node:fs");
+const { readFileSync, statSync } = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
@@ -46,6 +46,7 @@ function find(code, file) {
   const inline = address.startsWith("data:");
   try {
     const holder = inline ? file : localPath(decodeURI(address), path.dirname(file));
+    if (!statSync(holder).isFile()) return null;
     const json = inline ? Buffer.from(address.slice(address.indexOf(",") + 1), "base64") : readFileSync(holder);
     return anchored(JSON.parse(json.toString()), path.dirname(holder));
   } catch {
