@@ -1,6 +1,7 @@
 package faultline;
 
 import java.io.IOException;
+import java.io.PrintStream;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.net.URISyntaxException;
@@ -10,6 +11,7 @@ import java.nio.file.Paths;
 import java.security.CodeSource;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +19,7 @@ import java.util.Map;
 
 /** Loaded into every JVM of the command. Adds probes to the project's classes, and hooks to the test frameworks'. */
 public final class Agent implements ClassFileTransformer {
+    static final List<PrintStream> FIRST_STREAMS = Arrays.asList(System.out, System.err);
     private static final String ROOT = System.getenv("FAULTLINE_ROOT") + "/";
 
     /** The project's source files that are not tests, by their names. */

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,18 +39,28 @@ final class Code {
     }
 
     private static byte[] take(ByteBuffer in, int size) {
+        if (size > in.remaining()) {
+            throw new IllegalArgumentException("an attribute is cut short");
+        }
         byte[] bytes = new byte[size];
         in.get(bytes);
         return bytes;
     }
 
-    /** Pairs of an offset and the line that starts there. */
+    /** Pairs of an offset and the line that starts there. One inside an instruction is valid, but left out. */
     List<int[]> lines() throws IOException {
+        BitSet starts = new BitSet();
+        for (int at = 0; at < code.limit(); at += Instructions.size(code, at)) {
+            starts.set(at);
+        }
         List<int[]> lines = new ArrayList<>();
         for (Map.Entry<Integer, byte[]> attribute : attributes.entrySet()) {
             ByteBuffer in = ByteBuffer.wrap(attribute.getValue());
             for (int n = owner.text(attribute.getKey()).equals("LineNumberTable") ? in.getChar() : 0; n > 0; n--) {
-                lines.add(new int[] {in.getChar(), in.getChar()});
+                int offset = in.getChar(), line = in.getChar();
+                if (starts.get(offset)) {
+                    lines.add(new int[] {offset, line});
+                }
             }
         }
         return lines;

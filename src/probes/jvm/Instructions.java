@@ -23,6 +23,14 @@ final class Instructions {
     }
 
     static int size(ByteBuffer code, int at) {
+        int size = claimedSize(code, at);
+        if (size <= 0 || size > code.limit() - at) {
+            throw new IllegalArgumentException("an instruction is damaged");
+        }
+        return size;
+    }
+
+    private static int claimedSize(ByteBuffer code, int at) {
         int opcode = opcode(code, at);
         int table = (at + 4) & ~3;
         if (opcode == TABLESWITCH) {

@@ -63,7 +63,7 @@ public final class Probe {
     /** Gives the first of a slot for each line. */
     static synchronized int addSlots(String path, Collection<Integer> lines) {
         if (slotCount + lines.size() >= SLOT_LIMIT) {
-            throw new IllegalStateException("too many lines");
+            throw new IllegalStateException("a process may have only " + SLOT_LIMIT + " lines");
         }
         StringBuilder slots = new StringBuilder();
         for (int line : lines) {

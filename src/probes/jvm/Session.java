@@ -17,8 +17,6 @@ final class Session {
     private static final Map<String, Integer> USES = new HashMap<>();
     private static final ByteArrayOutputStream OUTPUT = new ByteArrayOutputStream();
 
-    private static PrintStream ourOut, ourErr;
-
     static final class Test {
         final Thread thread = Thread.currentThread();
         final long started = System.nanoTime();
@@ -76,14 +74,21 @@ final class Session {
         boolean failed = test.verdict.equals("failed");
         save(failed);
         RUNNING.remove(key);
-        StringWriter failure = new StringWriter();
-        if (failed && test.error != null) {
-            test.error.printStackTrace(new PrintWriter(failure));
-            Probe.take(false);
-        }
         Records.write("end", "test", test.id, "verdict", test.verdict, "seconds", seconds,
-                "failure", failed ? Records.shortened(failure.toString()) : null,
+                "failure", failed && test.error != null ? Records.shortened(traceOf(test.error)) : null,
                 "log", failed ? OUTPUT.toString() : null);
+    }
+
+    /** This runs the project's getMessage, whose lines are nobody's, and which may itself throw. */
+    private static String traceOf(Throwable error) {
+        StringWriter trace = new StringWriter();
+        try {
+            error.printStackTrace(new PrintWriter(trace));
+        } catch (RuntimeException | StackOverflowError unprintable) {
+            trace.append(error.getClass().getName()).append(" could not be printed.\n");
+        }
+        Probe.take(false);
+        return trace.toString();
     }
 
     private static String idOf(String key, String name) {
@@ -105,15 +110,21 @@ final class Session {
         return tool + (gradle ? " test --tests " : " test -Dsurefire.failIfNoSpecifiedTests=false -Dtest=") + quoted;
     }
 
-    /** A runner may put its own streams in place at any time. */
     private static void keepOutput() {
         OUTPUT.reset();
-        if (System.out != ourOut) {
-            System.setOut(ourOut = copying(System.out));
+        if (isRunners(System.out)) {
+            System.setOut(copying(System.out));
         }
-        if (System.err != ourErr) {
-            System.setErr(ourErr = copying(System.err));
+        if (isRunners(System.err)) {
+            System.setErr(copying(System.err));
         }
+    }
+
+    /** A runner may put its own streams in place at any time. One that the tests put there must stay as it is. */
+    private static boolean isRunners(PrintStream stream) {
+        String type = stream == null ? "" : stream.getClass().getName();
+        return Agent.FIRST_STREAMS.contains(stream) || type.startsWith("org.apache.maven.")
+                || type.startsWith("org.gradle.") || type.startsWith("org.junit.platform.");
     }
 
     private static PrintStream copying(final PrintStream stream) {
