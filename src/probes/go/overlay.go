@@ -65,7 +65,8 @@ type overlay struct {
 	slotCount int
 }
 
-var notBuilt = regexp.MustCompile(`^([._]|(vendor|testdata|node_modules)$)`)
+// A name with a version is in a module cache, for whose files go refuses an overlay.
+var notBuilt = regexp.MustCompile(`^([._]|(vendor|testdata|node_modules)$)|@v\d`)
 var moduleLine = regexp.MustCompile(`(?m)^\s*module\s+"?([^\s"]+)`)
 
 func (o *overlay) add(path, text string) error {

@@ -22,6 +22,8 @@ var (
 	limit, _   = strconv.ParseFloat(os.Getenv("FAULTLINE_TEST_LIMIT"), 64)
 )
 
+const lingering = time.Second
+
 type result struct {
 	verdict string
 	seconds float64
@@ -56,25 +58,43 @@ func (t *transcript) read(line string) bool {
 	return true
 }
 
-// run gives each line to `show`. It ends the program when a test is past the time limit.
-func run(program string, flags, env []string, show func(line string)) *transcript {
-	command := exec.Command(program, flags...)
-	command.Env = append(os.Environ(), env...)
-	output, err := command.StdoutPipe()
-	command.Stderr = command.Stdout
+// startProgram gives its output, and a channel that gets its status. Once that has come, a read that waits too long
+// fails, since a process that a test left behind may hold the pipe open.
+func startProgram(command *exec.Cmd) (*os.File, chan int) {
+	output, input, err := os.Pipe()
 	if err == nil {
+		command.Stdout, command.Stderr = input, input
 		err = command.Start()
 	}
 	if err != nil {
 		fail(err)
 	}
+	input.Close()
+	status := make(chan int, 1)
+	go func() {
+		status <- statusOf(command.Wait())
+		_ = output.SetReadDeadline(time.Now().Add(lingering))
+	}()
+	return output, status
+}
+
+// run gives each line to `show`. It ends the program when a test is past the time limit.
+func run(program string, flags, env []string, show func(line string)) *transcript {
+	command := exec.Command(program, flags...)
+	command.Env = append(os.Environ(), env...)
+	output, status := startProgram(command)
+	defer output.Close()
 	patience := time.Duration(limit * float64(time.Second))
 	if limit == 0 {
 		patience = 1 << 62
 	}
 	timer := time.AfterFunc(patience, func() { _ = command.Process.Kill() })
 	t := &transcript{results: map[string]result{}}
-	for reader := bufio.NewReader(output); err == nil; {
+	reader := bufio.NewReader(output)
+	for err := error(nil); err == nil; {
+		if len(status) > 0 {
+			_ = output.SetReadDeadline(time.Now().Add(lingering))
+		}
 		var line string
 		line, err = reader.ReadString('\n')
 		show(line)
@@ -82,7 +102,7 @@ func run(program string, flags, env []string, show func(line string)) *transcrip
 			timer.Reset(patience)
 		}
 	}
-	t.status = statusOf(command.Wait())
+	t.status = <-status
 	if !timer.Stop() {
 		fmt.Fprintf(&t.output, "The test did not end within %g s.\n", limit)
 	}
