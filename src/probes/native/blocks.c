@@ -14,19 +14,16 @@
 
 #include "process.h"
 
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char etext[] __attribute__((visibility("hidden")));
-
 static uint32_t *counts;
 
 __attribute__((visibility("hidden"))) void __sanitizer_cov_trace_pc(void);
 
 void __sanitizer_cov_trace_pc(void)
 {
-	size_t index = ((size_t)__builtin_return_address(0) - (size_t)__ehdr_start) / 4;
+	size_t caller = (size_t)__builtin_return_address(0);
 
-	if (counts)
-		counts[index]++;
+	if (counts && faultline_is_own_code(caller))
+		counts[(caller - (size_t)__ehdr_start) / 4]++;
 }
 
 static void map_counts(const char *stem)

@@ -124,7 +124,7 @@ static struct call *current_call(const uintptr_t *frame, uintptr_t address)
 
 static void reach_block(uintptr_t address, const uintptr_t *frame, unsigned tests_at_top)
 {
-	if (log_fd < 0)
+	if (log_fd < 0 || !faultline_is_own_code(base + address))
 		return;
 	struct call *call = current_call(frame, address);
 	report('B', address, 0, tests_at_top);

@@ -20,8 +20,6 @@
 #define FRAME_LIMIT 64
 #define ANCESTOR_LIMIT 16
 
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-
 static char stem[PATH_MAX];
 static pid_t leader;
 
