@@ -155,6 +155,21 @@ static void runs_of_one_program_are_numbered_in_turn(FL_UNUSED void **state)
 	}
 }
 
+static void a_long_failure_loses_its_middle_between_characters(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {0};
+	FL_SCOPED(fl_buf) text = {0};
+
+	assert_ok(read_records(&b, "", FL_SPAN("")));
+	fl_buf_puts(&text, "first");
+	while (text.size < 300000)
+		fl_buf_puts(&text, "\xc3\xa9");
+	fl_buf_puts(&text, "final");
+	fl_span kept = fl_span_of(fl_session_verdict(&b.session, NULL, "t", FL_TEST_FAILED, fl_buf_span(&text))->failure);
+	assert_int_equal(kept.size, 200000 + strlen("\n[...]\n"));
+	assert_true(fl_span_starts(kept, "first") && fl_span_ends(kept, "final") && fl_utf8_valid(kept));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +180,7 @@ int main(void)
 		cmocka_unit_test(rust_test_code_ends_with_its_item),
 		cmocka_unit_test(rust_characters_hide_no_bracket),
 		cmocka_unit_test(runs_of_one_program_are_numbered_in_turn),
+		cmocka_unit_test(a_long_failure_loses_its_middle_between_characters),
 		cmocka_unit_test(only_whole_folders_are_replaced),
 		cmocka_unit_test(a_folder_is_replaced_only_where_a_path_starts),
 	};
