@@ -137,7 +137,7 @@ size_t fl_timeline_seek(const fl_timeline *timeline, int64_t time);
 /* The position of the entry with that serial, or of the one that holds a line of a file; else FL_NONE. */
 size_t fl_timeline_find(const fl_timeline *timeline, uint32_t serial);
 size_t fl_timeline_find_line(const fl_timeline *timeline, size_t file, uint32_t line);
-/* Appends the lines before a file's first entry; or the last `most` bytes of its text, from the start of a line. */
+/* Appends the lines before a file's first entry; or those, and the whole lines in its last `most` bytes. */
 void fl_timeline_banner(const fl_timeline *timeline, size_t file, fl_buf *out);
 void fl_timeline_file_text(const fl_timeline *timeline, size_t file, size_t most, fl_buf *out);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "decode.h"
+#include "faultline/base/bytes.h"
 
 enum { BLOCK_SIZE = 256 * 1024, PEEK_SIZE = 8 * 1024 };
 
@@ -203,14 +204,32 @@ static fl_span unread(const fl_reader *reader)
 	return fl_span_from(fl_buf_span(&reader->text), reader->consumed);
 }
 
-/* Consumes up to and including the first or the last line feed in sight, or whatever the file ends with. */
-static bool take_lines(fl_reader *reader, bool only_one, fl_span *out)
+static const char *first_line_end(fl_span text)
+{
+	return memchr(text.data, '\n', text.size);
+}
+
+static const char *last_line_end(fl_span text)
+{
+	return memrchr(text.data, '\n', text.size);
+}
+
+static const char *last_piece_end(fl_span text)
+{
+	const char *at = text.data + text.size;
+	while (at > text.data && !fl_is_one_of(at[-1], "\n>,"))
+		at--;
+	return at > text.data ? at - 1 : NULL;
+}
+
+/* Consumes up to and including the byte that `find_end` finds, or whatever the file ends with. */
+static bool take(fl_reader *reader, const char *(*find_end)(fl_span text), fl_span *out)
 {
 	start(reader);
 	size_t size = 0;
 	for (size_t searched = 0; !size;) {
 		fl_span fresh = fl_span_from(unread(reader), searched);
-		const char *end = only_one ? memchr(fresh.data, '\n', fresh.size) : memrchr(fresh.data, '\n', fresh.size);
+		const char *end = find_end(fresh);
 		searched += fresh.size;
 		if (end) {
 			size = (size_t)(end + 1 - unread(reader).data);
@@ -229,7 +248,7 @@ static bool take_lines(fl_reader *reader, bool only_one, fl_span *out)
 
 bool fl_reader_next(fl_reader *reader, fl_span *line)
 {
-	if (!take_lines(reader, true, line))
+	if (!take(reader, first_line_end, line))
 		return false;
 	reader->line++;
 	line->size -= fl_span_ends(*line, "\n");
@@ -239,7 +258,12 @@ bool fl_reader_next(fl_reader *reader, fl_span *line)
 
 bool fl_reader_next_block(fl_reader *reader, fl_span *block)
 {
-	return take_lines(reader, false, block);
+	return take(reader, last_line_end, block);
+}
+
+bool fl_reader_next_piece(fl_reader *reader, fl_span *piece)
+{
+	return take(reader, last_piece_end, piece);
 }
 
 fl_span fl_reader_peek(fl_reader *reader)

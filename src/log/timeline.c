@@ -149,7 +149,10 @@ void fl_timeline_file_text(const fl_timeline *timeline, size_t file, size_t most
 {
 	FL_SCOPED(fl_buf) buffer = {0};
 	uint64_t size = timeline->snapshot->overview.files[file].bytes, from = size - FL_MIN(size, most);
-	fl_span text = log_text_read(timeline->snapshot->texts[file].text, from, size - from, &buffer);
+	const struct file_text *held = &timeline->snapshot->texts[file];
+	if (held->banner_size <= FL_MIN(from, most)) /* a table's rows mean nothing without its header */
+		fl_buf_add(out, log_text_read(held->text, 0, held->banner_size, &buffer));
+	fl_span text = log_text_read(held->text, from, size - from, &buffer);
 	if (from)
 		fl_span_cut(text, "\n", NULL, &text);
 	fl_buf_add(out, text);

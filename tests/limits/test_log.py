@@ -94,6 +94,16 @@ def test_an_export_keeps_the_last_32_mb_of_a_log(faultline):
     assert "32,767 entries" in done.stdout
 
 
+def test_an_export_keeps_the_header_of_a_table_that_it_cuts(faultline):
+    row = f"2025-03-14T09:15:00Z;r-1;ERROR;{'x' * 1000}\n"
+    faultline.write({"a.csv": "time;request_id;level;message\n" + row * 33 * 1024})
+    faultline.write({"test_a.py": "def test_a():\n    assert False\n"})
+    faultline.run("a.csv", "--", *PYTEST)
+    faultline.run("case", "--export", "out.case")
+    first = faultline.json("report", "--case", "out.case")["evidence"]["timeline"]["first_entries"][0]
+    assert (first["line"], first["request"]) == (2, "r-1")
+
+
 def suspects(faultline, coverage, results="not ok 1 - a\nok 2 - b\n", **options):
     faultline.write({"coverage": coverage, "results": results})
     found = json.loads(faultline.capped(*RANK, status=0, **options).stdout)
@@ -110,8 +120,15 @@ LCOV = "TN:a\nSF:a.c\nDA:2,1\nend_of_record\n"
 
 
 def test_json_coverage_may_have_512_mb_on_one_line(faultline):
-    assert suspects(faultline, bomb(CONTEXTS + "}", " ", 70)) == [("a.py", 2)]
-    assert "the JSON is over the limit of 512 MB" in refusal(faultline, bomb(CONTEXTS, " ", 4000), megabytes=1024)
+    assert suspects(faultline, bomb(CONTEXTS, ',"pad":' + " " * 1000 + "0", 70, "}")) == [("a.py", 2)]
+    assert "the JSON is over the limit of 512 MB" in refusal(
+        faultline, bomb(CONTEXTS, ',"pad":0', 4000), megabytes=1024
+    )
+
+
+def test_xml_may_be_one_long_line(faultline):
+    cases = '<testcase name="a"><failure/></testcase><testcase name="b"/></testsuite>'
+    assert suspects(faultline, LCOV, bomb("<testsuite>", "<!--" + "x" * 1000 + "-->", 70, cases)) == [("a.c", 2)]
 
 
 def test_xml_nests_200_deep(faultline):

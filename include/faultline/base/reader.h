@@ -21,6 +21,8 @@ FL_DEFINE_AUTO(fl_reader)
 bool fl_reader_next(fl_reader *reader, fl_span *line);
 /* The next run of whole lines, about 256 kB or what a pipe has, with their line ends. A CR-only text gets LFs. */
 bool fl_reader_next_block(fl_reader *reader, fl_span *block);
+/* The same for JSON and XML, which tools write as one line: a run may also end with a comma or a ">". */
+bool fl_reader_next_piece(fl_reader *reader, fl_span *piece);
 /* The first few kB of what is unread, without consuming them. */
 fl_span fl_reader_peek(fl_reader *reader);
 /* Why reading ended early, if it did: a failed read, a corrupt stream, a line past the limit, a cancel. */

@@ -17,24 +17,14 @@ uint32_t line_number(int64_t number)
 	return number > 0 && number <= FL_SPECTRUM_LINE_LIMIT ? (uint32_t)number : 0;
 }
 
-static fl_error *json_too_large(const importer *im)
-{
-	return fl_error_new(FL_ELIMIT, "%s: the JSON is over the limit of 512 MB; import it as LCOV", im->path);
-}
-
-/* Tools write a report as one line, which may be longer than a reader's. So what can be opened again is read whole. */
 static fl_error *read_json_text(const importer *im, fl_reader *reader, fl_buf *text)
 {
-	if (strcmp(im->path, "-") != 0 && fl_path_is_file(im->path)) {
-		FL_AUTO(fl_error) *error = fl_text_read(im->task, im->path, JSON_LIMIT, text);
-		return error && error->code == FL_ELIMIT ? json_too_large(im) : FL_TAKE(error);
+	for (fl_span piece; fl_reader_next_piece(reader, &piece);) {
+		if (text->size + piece.size > JSON_LIMIT)
+			return fl_error_new(FL_ELIMIT, "%s: the JSON is over the limit of 512 MB; import it as LCOV", im->path);
+		fl_buf_add(text, piece);
 	}
-	for (fl_span block; fl_reader_next_block(reader, &block);) {
-		if (text->size + block.size > JSON_LIMIT)
-			return json_too_large(im);
-		fl_buf_add(text, block);
-	}
-	return NULL;
+	return fl_reader_take_error(reader);
 }
 
 fl_error *read_json_documents(importer *im, fl_reader *reader, fl_error *(*take)(importer *im, json_t *document))
@@ -131,7 +121,7 @@ static bool feed(XML_Parser parser, fl_reader *reader)
 	                                  fl_reader_peek(reader), NULL, 0);
 	FL_SCOPED(fl_buf) clean = {0};
 	bool started = false;
-	for (fl_span block; fl_reader_next_block(reader, &block); started = true) {
+	for (fl_span block; fl_reader_next_piece(reader, &block); started = true) {
 		while (!started && block.size && strchr(" \t\r\n", block.data[0])) /* nothing may precede the declaration */
 			block = fl_span_from(block, 1);
 		make_well_formed(block, is_latin1, &clean);
