@@ -52,7 +52,8 @@ static uint64_t cut_near(struct worker *worker, const struct stretch *stretch, u
 		if (cut != FL_NONE)
 			return offset + cut;
 	}
-	if (source->layout.kind == LAYOUT_DOCUMENT || number % CHUNKS_TO_FORCE_A_LINE)
+	bool end_is_near = offset + text.size == stretch->to;
+	if (end_is_near || source->layout.kind == LAYOUT_DOCUMENT || number % CHUNKS_TO_FORCE_A_LINE)
 		return NO_CUT;
 	size_t feed = fl_span_find(text, "\n");
 	if (feed != FL_NONE)

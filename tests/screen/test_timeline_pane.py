@@ -90,3 +90,9 @@ def test_a_piped_log_is_still_there_when_the_case_is_reopened(faultline, termina
     terminal.shell("cat api.log | faultline logs -i --request r-1").shows("request r-1: 2 of 5").quit()
     (faultline.folder / "api.log").unlink()
     assert "region normalised" in faultline.run("report").stdout
+
+
+def test_a_long_entry_is_whole_though_the_first_rows_come_early(faultline, terminal):
+    details = "".join(f"  detail {number:040}\n" for number in range(6000))
+    faultline.write({"a.log": f"2025-03-14T10:00:00Z INFO long\n{details}2025-03-14T10:00:01Z INFO short\n"})
+    terminal.start("logs", "-i", "a.log").shows("short", "2 log entries").quit()
