@@ -58,5 +58,5 @@ def test_the_inputs_and_the_value_of_a_step(faultline):
     script = "".join(f"{name} = 'ab'\n" for name in names) + f"text = {' + '.join(names)}\nassert not text\n"
     answer = slice_of(faultline, script)
     step = next(step for step in answer["steps"] if step["name"] == "text")
-    assert (len(step["inputs"]), len(answer["lines"])) == (50, 62)
+    assert (len(step["inputs"]), step["cut"], len(answer["lines"])) == (50, True, 62)
     assert step["value"].startswith("'abab") and len(step["value"]) <= 80

@@ -59,7 +59,7 @@ def _inputs(number: int) -> list[int]:
             else:
                 found.append(candidate)
     found.sort(key=lambda other: (project.is_test(PLACES[GRAPH.nodes[other][0]].file), -other))
-    return found[:INPUT_LIMIT]
+    return found
 
 
 def _decision(number: int) -> int | None:
@@ -80,8 +80,8 @@ def _choose(root: int) -> dict[int, list[int]]:
     pending = deque(chosen)
     while pending and len(chosen) < STEP_LIMIT:
         number = pending.popleft()
-        for other in (*chosen[number], _decision(number)):
-            if other is not None and other not in chosen:
+        for other in (*chosen[number][:INPUT_LIMIT], _decision(number)):
+            if other is not None and other not in chosen and len(chosen) < STEP_LIMIT:
                 chosen[other] = _inputs(other)
                 pending.append(other)
     return chosen
@@ -93,15 +93,16 @@ def _steps(root: int) -> list[dict[str, object]]:
     steps: list[dict[str, object]] = []
     for number in sorted(chosen, reverse=True):
         index, _, _, name, value = GRAPH.nodes[number]
+        inputs = [position[other] for other in chosen[number][:INPUT_LIMIT] if other in position]
         steps.append(
             {
                 "file": records.text(PLACES[index].file),
                 "line": PLACES[index].line,
                 "name": records.text(name or ""),
                 "value": value and records.text(value),
-                "inputs": [position[other] for other in chosen[number] if other in position],
+                "inputs": inputs,
                 "decision": position.get(_decision(number)),
-                "cut": any(other not in position for other in chosen[number]),
+                "cut": len(inputs) < len(chosen[number]),
             }
         )
     return steps
