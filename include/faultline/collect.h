@@ -22,6 +22,7 @@ struct fl_collect_options {
 	const char *folder;     /* where the command runs; NULL for ours */
 	const char *const *env; /* changes to its environment, as in fl_command */
 	double test_limit;      /* seconds after which one test is ended and counts as failed; 0 for none */
+	double time_limit;      /* seconds after which the observed run of `argv` is ended as a whole; 0 for none */
 	unsigned reruns;        /* how often each failing test is run again, alone, to see whether it is flaky */
 	/*
 	 * For any other runner, two shell lines. The first prints a test's name a line. The second runs the test {test},

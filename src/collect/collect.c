@@ -156,8 +156,10 @@ static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 	FL_AUTO_VEC runner_list chosen = {0};
 
 	FL_TRY(prepare(session, &chosen));
-	struct fl_command command = {
-		.argv = fl_strings_argv(&session->argv), .on_output = options->on_output, .user = options->user};
+	struct fl_command command = {.argv = fl_strings_argv(&session->argv),
+	                             .time_limit = options->time_limit,
+	                             .on_output = options->on_output,
+	                             .user = options->user};
 	FL_TRY(observe(session, &chosen, options->test_command ? NULL : &command, outcome));
 	FL_TRY(rerun_failures(session, &chosen));
 	return session->found.disturbed && options->argv ? run_unobserved(session, outcome) : NULL;

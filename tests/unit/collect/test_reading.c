@@ -170,6 +170,16 @@ static void a_long_failure_loses_its_middle_between_characters(FL_UNUSED void **
 	assert_true(fl_span_starts(kept, "first") && fl_span_ends(kept, "final") && fl_utf8_valid(kept));
 }
 
+static void the_whole_command_can_be_limited(FL_UNUSED void **state)
+{
+	FL_SCOPED(bench) b = {.options = {.argv = FL_ARGV("sleep", "600"), .time_limit = 0.1}};
+	FL_SCOPED(fl_collection) collection = {0};
+
+	assert_ok(read_records(&b, "", FL_SPAN("")));
+	assert_error(fl_collect(&collection, NULL, b.project, &b.options), "ran no test");
+	assert_true(collection.outcome.timed_out);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +190,7 @@ int main(void)
 		cmocka_unit_test(rust_test_code_ends_with_its_item),
 		cmocka_unit_test(rust_characters_hide_no_bracket),
 		cmocka_unit_test(runs_of_one_program_are_numbered_in_turn),
+		cmocka_unit_test(the_whole_command_can_be_limited),
 		cmocka_unit_test(a_long_failure_loses_its_middle_between_characters),
 		cmocka_unit_test(only_whole_folders_are_replaced),
 		cmocka_unit_test(a_folder_is_replaced_only_where_a_path_starts),
