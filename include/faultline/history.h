@@ -81,6 +81,10 @@ typedef struct fl_bisection {
 	bool pinned;
 	fl_signature signature; /* of the bad end, if pinned */
 	fl_clues hints;         /* lines whose commits are probed sooner */
+	/* The sets of hunks, as digests, that an unfinished search of them has found enough for the culprit's verdict, or
+	 * not. */
+	fl_strings sufficient_sets;
+	fl_strings insufficient_sets;
 
 	/* What follows from those. */
 	enum fl_bisection_state state;
@@ -110,7 +114,7 @@ FL_DEFINE_AUTO(fl_bisection)
 typedef struct fl_bisector fl_bisector;
 
 struct fl_bisect_listener {
-	void (*changed)(void *user, const fl_bisection *bisection); /* after each verdict */
+	void (*changed)(void *user, const fl_bisection *bisection); /* after each verdict; from any job, one at a time */
 	void *user;
 };
 
@@ -119,8 +123,7 @@ FL_MUST_USE fl_error *fl_bisector_new(fl_bisector **out, fl_task *task, fl_proje
 void fl_bisector_free(fl_bisector *bisector);
 FL_DEFINE_AUTO(fl_bisector)
 
-/* Sets the ends of a new record. Either may be NULL; the newer is then HEAD. Swapped or unrelated ends are FL_EUSAGE.
- */
+/* Sets a new record's ends. Either may be NULL; the newer is then HEAD. Swapped or unrelated ends are FL_EUSAGE. */
 FL_MUST_USE fl_error *fl_bisector_set_ends(fl_bisector *bisector, const char *good, const char *bad);
 /* Adds the user's verdict on a revision, or for NULL on the record's `next`. */
 FL_MUST_USE fl_error *fl_bisector_mark(fl_bisector *bisector, const char *revision, enum fl_commit_verdict verdict);

@@ -16,6 +16,8 @@ void fl_bisection_free(fl_bisection *bisection)
 	fl_strings_free(&bisection->settings.bring);
 	fl_strings_free(&bisection->settings.command);
 	fl_strings_free(&bisection->environment);
+	fl_strings_free(&bisection->sufficient_sets);
+	fl_strings_free(&bisection->insufficient_sets);
 	free(bisection->probes.items);
 	free(bisection->candidates.items);
 	free(bisection->hunks.items);

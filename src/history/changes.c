@@ -147,7 +147,8 @@ fl_error *fl_changes_find(fl_changes *changes, fl_task *task, fl_project *projec
 	const char *revision = run ? fl_json_get_text(run, "commit") : good ? good : "HEAD";
 	struct baseline baseline = {project, &versions, fl_versions_commit(&versions, revision), run};
 	if (good && !versions.repository)
-		return fl_error_new(FL_EUSAGE, "--good needs a git repository, and %s is in none", fl_project_root(project));
+		return fl_error_new(FL_EUSAGE, "--good needs a git repository, and %s is in none that libgit2 can read",
+		                    fl_project_root(project));
 	if (good && !baseline.commit)
 		return fl_error_new(FL_EUSAGE, "--good %s: no such commit; give a branch, a tag or a commit id", good);
 

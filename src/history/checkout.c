@@ -54,8 +54,7 @@ fl_error *fl_checkout_write(fl_checkout *checkout, const char *path, unsigned mo
 	FL_TRY(clear_way(checkout, path, mode != 0, &target));
 	if (!mode)
 		return NULL;
-	if (!fl_strings_has(&checkout->written, path))
-		fl_strings_add(&checkout->written, path);
+	fl_names_add(&checkout->written, fl_span_of(path));
 	if (mode == FL_MODE_LINK) {
 		FL_AUTO_FREE char *text = fl_span_dup(contents);
 		return symlink(text, target) ? fl_error_errno("cannot make the link %s", target) : NULL;
@@ -129,8 +128,8 @@ fl_error *fl_checkout_move(fl_checkout *checkout, const char *revision)
 	fl_commit_id id;
 	FL_TRY(fl_repo_resolve(checkout->repo, revision, &id));
 	FL_EACH (path, checkout->written)
-		FL_TRY(fl_checkout_write(checkout, *path, 0, FL_SPAN("")));
-	fl_strings_free(&checkout->written);
+		FL_TRY(fl_checkout_write(checkout, path->data, 0, FL_SPAN("")));
+	fl_names_free(&checkout->written);
 	FL_TRY(fl_checkout_fill(checkout, id.hex));
 	FL_TRY(bring_along(checkout, id.hex));
 	return fl_folder_make(checkout->root);
@@ -214,7 +213,7 @@ void fl_checkout_free(fl_checkout *checkout)
 	fl_scratch_free(&checkout->scratch);
 	fl_repo_free(checkout->repo);
 	fl_strings_free(&checkout->bring);
-	fl_strings_free(&checkout->written);
+	fl_names_free(&checkout->written);
 	free(checkout->users_top);
 	free(checkout->place);
 	free(checkout->top);

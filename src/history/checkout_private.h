@@ -11,8 +11,8 @@ struct fl_checkout {
 	char *top;
 	char *root;
 	fl_scratch scratch;
-	fl_strings bring;   /* from the top */
-	fl_strings written; /* by fl_checkout_write since the last move */
+	fl_strings bring; /* from the top */
+	fl_names written; /* by fl_checkout_write since the last move */
 	bool worktree;
 	bool keep;
 };

@@ -16,6 +16,8 @@
 #define CONTENDER_SHARE 0.01
 /* Probes that would teach less than this, in nats, are not worth a run. */
 #define LEAST_INFORMATION 1e-9
+/* The chance that a commit is untestable falls by this factor with each step from one that is. */
+#define DOUBT_DECAY 0.9
 
 struct rate {
 	double value;
@@ -139,10 +141,10 @@ static double *chances_of_running(const struct fl_search *search)
 	size_t count = search->graph->nodes.count + 1;
 	double *chances = fl_alloc(count, sizeof *chances), doubt = 0;
 	for (size_t i = 0; i < count; i++)
-		chances[i] = 1 - (doubt = search->tallies[i].skipped ? 1 : doubt * 0.9);
+		chances[i] = 1 - (doubt = search->tallies[i].skipped ? 1 : doubt * DOUBT_DECAY);
 	doubt = 0;
 	for (size_t i = count; i-- > 0;)
-		chances[i] *= 1 - (doubt = search->tallies[i].skipped ? 1 : doubt * 0.9);
+		chances[i] *= 1 - (doubt = search->tallies[i].skipped ? 1 : doubt * DOUBT_DECAY);
 	return chances;
 }
 

@@ -6,18 +6,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FILE_LIMIT ((size_t)1 << 30)
+#define BYTE_LIMIT ((size_t)2 << 30)
 #define CONTEXT_LINES 3
 #define SHOWN_LINES 200
+#define SHOWN_WIDTH 1000
 
-void fl_change_free(fl_change *change)
+void fl_split_change_free(fl_split_change *change)
 {
 	free(change->files.items);
 	free(change->hunks.items);
 	fl_arena_free(&change->arena);
 }
 
-fl_error *fl_change_read(fl_change *change, const char *top, const char *path, struct fl_file_version *out)
+fl_error *fl_split_change_read(fl_split_change *change, const char *top, const char *path, struct fl_file_version *out)
 {
 	FL_AUTO_FREE char *full = fl_path_join(top, path);
 	FL_SCOPED(fl_buf) text = {0};
@@ -25,13 +26,19 @@ fl_error *fl_change_read(fl_change *change, const char *top, const char *path, s
 	*out = (struct fl_file_version){0, FL_SPAN("")};
 	if (lstat(full, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
 		return NULL;
+	if ((uint64_t)status.st_size > BYTE_LIMIT - change->bytes)
+		return fl_error_new(FL_ELIMIT,
+		                    "%s: the changed files come to more than 2 GB, the limit for a search of hunks; have git "
+		                    "ignore the large ones, or leave them out of the search with --bring PATH",
+		                    path);
+	change->bytes += (size_t)status.st_size;
 	if (S_ISLNK(status.st_mode)) {
 		ssize_t size = readlink(full, fl_buf_reserve(&text, PATH_MAX), PATH_MAX);
 		if (size < 0)
 			return fl_error_errno("cannot read the link %s", full);
 		fl_buf_resize(&text, (size_t)size);
 	} else {
-		FL_TRY(fl_file_read(full, FILE_LIMIT, &text));
+		FL_TRY(fl_file_read(full, BYTE_LIMIT, &text));
 	}
 	out->mode = S_ISLNK(status.st_mode) ? FL_MODE_LINK : status.st_mode & S_IXUSR ? FL_MODE_PROGRAM : FL_MODE_FILE;
 	out->text = (fl_span){fl_arena_copy(&change->arena, fl_buf_str(&text), text.size), text.size};
@@ -63,7 +70,7 @@ static struct fl_lines take_range(struct cursor *cursor, int start, int count)
 }
 
 struct splitter {
-	fl_change *change;
+	fl_split_change *change;
 	struct cursor before;
 	struct cursor after;
 };
@@ -77,7 +84,7 @@ static int add_hunk(FL_UNUSED const git_diff_delta *delta, const git_diff_hunk *
 	return 0;
 }
 
-static fl_error *split_text(fl_change *change, fl_span before, fl_span after)
+static fl_error *split_text(fl_split_change *change, fl_span before, fl_span after)
 {
 	struct splitter splitter = {change, {before, 0}, {after, 0}};
 	git_diff_options options;
@@ -97,8 +104,8 @@ static bool is_text(struct fl_file_version version)
 	return version.mode && version.mode != FL_MODE_LINK && !memchr(version.text.data, '\0', version.text.size);
 }
 
-fl_error *fl_change_add(fl_change *change, const char *path, struct fl_file_version before,
-                        struct fl_file_version after)
+fl_error *fl_split_change_add(fl_split_change *change, const char *path, struct fl_file_version before,
+                              struct fl_file_version after)
 {
 	if (before.mode == after.mode && fl_span_equal(before.text, after.text))
 		return NULL;
@@ -114,7 +121,8 @@ fl_error *fl_change_add(fl_change *change, const char *path, struct fl_file_vers
 	return NULL;
 }
 
-unsigned fl_change_splice(const fl_change *change, const struct fl_changed_file *file, const bool *keep, fl_buf *out)
+unsigned fl_split_change_splice(const fl_split_change *change, const struct fl_changed_file *file, const bool *keep,
+                                fl_buf *out)
 {
 	struct fl_file_version rest = file->before;
 	for (size_t i = file->first_hunk; i < file->first_hunk + file->hunk_count; i++) {
@@ -145,7 +153,7 @@ static size_t add_marked(fl_span text, char mark, fl_buf *out)
 {
 	size_t count = 0;
 	for (fl_span line; count < SHOWN_LINES && fl_span_next_line(&text, &line); count++)
-		fl_buf_printf(out, "%c%.*s\n", mark, FL_SPAN_ARG(fl_utf8_head(line, 1000)));
+		fl_buf_printf(out, "%c%.*s\n", mark, FL_SPAN_ARG(fl_utf8_head(line, SHOWN_WIDTH)));
 	return count;
 }
 
@@ -179,7 +187,7 @@ static void describe_file(const struct fl_changed_file *file, fl_buf *out)
 		                                 : "removed");
 }
 
-void fl_hunk_describe(const fl_change *change, const struct fl_hunk *hunk, fl_buf *out)
+void fl_hunk_describe(const fl_split_change *change, const struct fl_hunk *hunk, fl_buf *out)
 {
 	const struct fl_changed_file *file = &change->files.items[hunk->file];
 	fl_buf_printf(out, "--- a/%s\n+++ b/%s\n", file->path, file->path);

@@ -5,6 +5,7 @@
 #include "bisector.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "checkout_private.h"
 #include "hunks.h"
@@ -17,10 +18,12 @@ static const struct fl_signature_rules across_hunks = {.any_numbers = true};
 typedef struct narrowing {
 	fl_bisector *bisector;
 	const char *base; /* the commit that the changed files are written over */
-	fl_change change;
+	fl_split_change change;
 	fl_signature signature; /* of the failure with all hunks */
 	size_t trials;
-	bool **applied; /* for each job, the hunks that its checkout has, once it has been used */
+	bool **applied;            /* for each job, the hunks that its checkout has, once it has been used */
+	fl_digest question;        /* of all that a verdict depends on, but the set of hunks */
+	pthread_mutex_t recording; /* held by a job that uses the record */
 } narrowing;
 
 static void narrowing_free(narrowing *self)
@@ -28,8 +31,9 @@ static void narrowing_free(narrowing *self)
 	for (size_t job = 0; job < self->bisector->settings->jobs; job++)
 		free(self->applied[job]);
 	free(self->applied);
-	fl_change_free(&self->change);
+	fl_split_change_free(&self->change);
 	fl_signature_free(&self->signature);
+	pthread_mutex_destroy(&self->recording);
 }
 
 static bool is_brought(const fl_checkout *checkout, const char *path)
@@ -47,14 +51,17 @@ static fl_error *read_change(narrowing *self, const fl_strings *paths, const cha
 	fl_checkout *checkout = NULL;
 	FL_TRY(fl_job_checkout(self->bisector, 0, parent[0] ? parent : self->base, &checkout));
 	for (size_t i = 0; i < paths->count && parent[0]; i++)
-		FL_TRY(fl_change_read(&self->change, checkout->top, paths->items[i], &before[i]));
+		if (!is_brought(checkout, paths->items[i]))
+			FL_TRY(fl_split_change_read(&self->change, checkout->top, paths->items[i], &before[i]));
 	if (commit)
 		FL_TRY(fl_checkout_move(checkout, commit));
 	for (size_t i = 0; i < paths->count; i++) {
+		if (is_brought(checkout, paths->items[i]))
+			continue;
 		struct fl_file_version after;
-		FL_TRY(fl_change_read(&self->change, commit ? checkout->top : checkout->users_top, paths->items[i], &after));
-		if (!is_brought(checkout, paths->items[i]))
-			FL_TRY(fl_change_add(&self->change, paths->items[i], before[i], after));
+		FL_TRY(
+			fl_split_change_read(&self->change, commit ? checkout->top : checkout->users_top, paths->items[i], &after));
+		FL_TRY(fl_split_change_add(&self->change, paths->items[i], before[i], after));
 	}
 	return NULL;
 }
@@ -88,7 +95,7 @@ static fl_error *read_uncommitted(narrowing *self)
 /* Only files that differ from the last run are written, so that builds stay incremental. */
 static fl_error *apply(narrowing *self, const bool *keep, size_t job)
 {
-	const fl_change *change = &self->change;
+	const fl_split_change *change = &self->change;
 	fl_checkout *checkout = self->bisector->checkouts[job];
 	bool fresh = !self->applied[job];
 	if (fresh) {
@@ -101,7 +108,7 @@ static fl_error *apply(narrowing *self, const bool *keep, size_t job)
 			continue;
 		FL_SCOPED(fl_buf) text = {0};
 		FL_AUTO_FREE char *path = fl_path_join(checkout->top, file->path);
-		unsigned mode = fl_change_splice(change, file, keep, &text);
+		unsigned mode = fl_split_change_splice(change, file, keep, &text);
 		if (mode || !fl_path_is_folder(path)) /* a folder that took the file's place holds other hunks */
 			FL_TRY(fl_checkout_write(checkout, file->path, mode, fl_buf_span(&text)));
 	}
@@ -123,15 +130,58 @@ static fl_error *run_with(narrowing *self, const bool *keep, size_t job, fl_outc
 }
 
 /* Half a change often fails in a way of its own, which must not be taken for the bug. */
-static fl_error *test_hunks(void *user, const bool *keep, size_t job, bool *suffice)
+static fl_error *judge(narrowing *self, const bool *keep, size_t job, bool *suffice)
 {
-	narrowing *self = user;
 	FL_SCOPED(fl_outcome) outcome = {0};
 	enum fl_commit_verdict verdict;
 	FL_TRY(run_with(self, keep, job, &outcome, &verdict));
 	*suffice = verdict == fl_changed_verdict(self->bisector->settings) &&
 	           (verdict == FL_COMMIT_GOOD || self->bisector->match ||
 	            fl_signature_matches(&self->signature, across_hunks, &outcome));
+	return NULL;
+}
+
+/* Between a stop and a resume, the user may have edited the files or given another command. */
+static fl_digest digest_of_question(const narrowing *self)
+{
+	const struct fl_bisect_settings *settings = self->bisector->settings;
+	FL_AUTO_FREE char *command = fl_shell_join(fl_strings_argv(&settings->command));
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_printf(&text, "%s %zu %g\n%s\n%s\n", self->base, self->trials, settings->time_limit, command,
+	              settings->match ? settings->match : "");
+	fl_signature_describe(&self->signature, &text);
+	FL_EACH (file, self->change.files) {
+		fl_digest contents = fl_digest_of(file->after.text);
+		fl_buf_printf(&text, "\n%s %o %s", file->path, file->after.mode, contents.hex);
+	}
+	return fl_digest_of(fl_buf_span(&text));
+}
+
+static fl_digest digest_of_set(const narrowing *self, const bool *keep)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_puts(&text, self->question.hex);
+	fl_buf_add(&text, (fl_span){(const char *)keep, self->change.hunks.count * sizeof *keep});
+	return fl_digest_of(fl_buf_span(&text));
+}
+
+/* A resumed search asks about the same sets in the same order, and so comes to where it stopped without a run. */
+static fl_error *test_hunks(void *user, const bool *keep, size_t job, bool *suffice)
+{
+	narrowing *self = user;
+	fl_bisection *record = self->bisector->record;
+	fl_digest set = digest_of_set(self, keep);
+	pthread_mutex_lock(&self->recording);
+	*suffice = fl_strings_has(&record->sufficient_sets, set.hex);
+	bool known = *suffice || fl_strings_has(&record->insufficient_sets, set.hex);
+	pthread_mutex_unlock(&self->recording);
+	if (known)
+		return NULL;
+	FL_TRY(judge(self, keep, job, suffice));
+	pthread_mutex_lock(&self->recording);
+	fl_strings_add(*suffice ? &record->sufficient_sets : &record->insufficient_sets, set.hex);
+	fl_tell_listener(self->bisector);
+	pthread_mutex_unlock(&self->recording);
 	return NULL;
 }
 
@@ -184,6 +234,7 @@ static fl_error *narrow(narrowing *self)
 		return NULL;
 	}
 	fl_signature_pin(&outcome, across_hunks, &self->signature);
+	self->question = digest_of_question(self);
 	enum fl_bisection_state state = record->state;
 	const char *remark = record->remark;
 	record->state = FL_BISECTION_OPEN;
@@ -191,6 +242,8 @@ static fl_error *narrow(narrowing *self)
 	record->hunk_count = count;
 	fl_tell_listener(self->bisector);
 	FL_TRY(fl_minimise(self->bisector->task, keep, count, record->settings.jobs, test_hunks, self));
+	fl_strings_free(&record->sufficient_sets);
+	fl_strings_free(&record->insufficient_sets);
 	record->state = state;
 	record->remark = record->is_uncommitted ? NULL : remark;
 	write_down(self, keep);
@@ -203,7 +256,8 @@ fl_error *fl_narrow_to_hunks(fl_bisector *bisector, const char *commit)
 	FL_SCOPED(narrowing) self = {.bisector = bisector,
 	                             .base = commit ? commit : record->settings.bad.hex,
 	                             .trials = trials_needed(record),
-	                             .applied = fl_alloc(record->settings.jobs, sizeof(bool *))};
+	                             .applied = fl_alloc(record->settings.jobs, sizeof(bool *)),
+	                             .recording = PTHREAD_MUTEX_INITIALIZER};
 	FL_TRY(commit ? read_commit(&self, commit) : read_uncommitted(&self));
 	if (self.change.hunks.count)
 		return narrow(&self);

@@ -8,6 +8,7 @@
 #define SKIP_STATUS 125
 #define OUTPUT_READ ((size_t)1 << 20)
 #define OUTPUT_KEPT ((size_t)6000)
+#define OUTPUT_QUOTED ((size_t)300)
 
 static const struct fl_signature_rules across_commits = {.any_numbers = true};
 
@@ -48,7 +49,7 @@ static fl_error *verdict_of(const fl_bisector *bisector, const fl_outcome *outco
 {
 	fl_span output = fl_buf_span(&outcome->output);
 	if (outcome->status > 127 && !outcome->timed_out && !is_crash(outcome->status)) {
-		fl_span last = fl_span_trim(fl_span_from(output, output.size - FL_MIN(output.size, 300)));
+		fl_span last = fl_span_trim(fl_span_from(output, output.size - FL_MIN(output.size, OUTPUT_QUOTED)));
 		return fl_error_new(FL_EINPUT,
 		                    "the command ended with status %d, which is no verdict: 0 is good, 125 skip, and 1 "
 		                    "to 127 or a crash bad%s%.*s",

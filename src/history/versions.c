@@ -1,11 +1,13 @@
 /* Files at commits, through libgit2. Neither the index nor libgit2's status is used: both fail on some checkouts. */
 #include "versions.h"
 
+#include "repository.h"
+
 void fl_versions_open(fl_versions *versions, fl_task *task, const fl_project *project)
 {
 	versions->started = git_libgit2_init() > 0;
 	const char *root = fl_project_root(project);
-	if (git_repository_open_ext(&versions->repository, root, 0, NULL) < 0) {
+	if (fl_libgit2_open(&versions->repository, root) < 0) {
 		FL_AUTO_FREE char *marker = fl_path_join(root, ".git");
 		const git_error *error = git_error_last();
 		if (fl_path_exists(marker))

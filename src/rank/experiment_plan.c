@@ -1,5 +1,4 @@
-/* Chooses what to experiment on: the lines, a few failing tests, and for each line passing tests that it could break.
- */
+/* Chooses what to experiment on: lines, a few failing tests, and for each line passing tests that it could break. */
 #include "experiments.h"
 
 #define FAILING_TRIED 5

@@ -291,6 +291,39 @@ def test_resumes_after_a_kill(faultline, monkeypatch, tmp_path_factory):
     assert (found["first_bad"], found["runs"]) == (ids[5], 5)
 
 
+# It needs key2 and key7, logs which keys are new, and gives no verdict on the run that $STOP_AT counts.
+LOGS_ITS_KEYS = shell(
+    'echo $(grep =new conf) >>"$LOG"; [ $(wc -l <"$LOG") != "$STOP_AT" ] || exit 130;'
+    "! { grep -q key2=new conf && grep -q key7=new conf; }"
+)
+
+
+def stop_among_hunks(faultline):
+    """Returns the runs of a whole search, after leaving another stopped at its sixth."""
+    numbered(faultline, 1, lambda n: {"conf": SETTINGS})
+    faultline.write({"conf": SETTINGS.replace("old", "new")})
+    whole, part = faultline.folder / ".git" / "whole", faultline.folder / ".git" / "part"
+    faultline.run("bisect", "--uncommitted", *LOGS_ITS_KEYS, env={"LOG": str(whole)})
+    faultline.error("bisect", "--uncommitted", *LOGS_ITS_KEYS, env={"LOG": str(part), "STOP_AT": "6"})
+    return whole.read_text().splitlines()
+
+
+def test_a_search_of_hunks_resumes_where_it_stopped(faultline):
+    whole = stop_among_hunks(faultline)
+    log = faultline.folder / ".git" / "rest"
+    found = faultline.json("bisect", "--resume", env={"LOG": str(log)})
+    assert [hunk["line"] for hunk in found["hunks"]] == [5, 15]
+    assert log.read_text().splitlines() == whole[:1] + whole[5:]
+
+
+def test_verdicts_on_hunks_do_not_outlive_an_edit(faultline):
+    whole = stop_among_hunks(faultline)
+    faultline.write({"conf": SETTINGS.replace("old", "new").replace("key9=new", "key9=newer")})
+    log = faultline.folder / ".git" / "rest"
+    faultline.run("bisect", "--resume", env={"LOG": str(log)})
+    assert log.read_text().replace("newer", "new").splitlines() == whole
+
+
 def test_a_command_saved_elsewhere_is_shown_and_not_run(faultline, tmp_path_factory):
     numbered(faultline)
     faultline.run("bisect", "--good", "HEAD~8", "--", *FAILS_FROM_5)

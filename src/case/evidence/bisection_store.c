@@ -53,6 +53,8 @@ static const struct member record_members[] = {
 	MEMBER(fl_bisection, pinned, FLAG),
 	MEMBER(fl_bisection, signature.status, STATUS),
 	MEMBER(fl_bisection, signature.timed_out, FLAG),
+	MEMBER(fl_bisection, sufficient_sets, WORDS),
+	MEMBER(fl_bisection, insufficient_sets, WORDS),
 	MEMBER(fl_bisection, remark, OPTIONAL_TEXT),
 	COMMIT_MEMBERS(fl_bisection, next),
 	MEMBER(fl_bisection, left, COUNT),
