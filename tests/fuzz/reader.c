@@ -1,4 +1,5 @@
 /* Decompression, decoding and lines; and what base does with any text: INI, zones, words, paths, escapes, masks. */
+#include "faultline/base/stamp.h"
 #include "scratch.h"
 
 static void use_zone(const char *name)
