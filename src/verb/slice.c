@@ -46,7 +46,7 @@ static fl_error *parse_options(const fl_call *call, struct fl_slice_options *opt
 /* Finds the first failing test by a quick run, so that only it is run slowly. A script has no tests, and gives none. */
 static fl_error *choose_test(fl_call *call, fl_collection *collection, struct fl_slice_options *options)
 {
-	struct fl_collect_options quick = {.argv = options->argv, .test_limit = options->time_limit};
+	struct fl_collect_options quick = {.argv = options->argv, .time_limit = options->time_limit};
 	FL_AUTO(fl_error) *error = fl_collect(collection, call->task, call->project, &quick);
 	if (error)
 		return error->code == FL_EINPUT ? NULL : FL_TAKE(error);
@@ -55,6 +55,15 @@ static fl_error *choose_test(fl_call *call, fl_collection *collection, struct fl
 			options->test = test->id;
 	}
 	return NULL;
+}
+
+/* Why the slow run is not worth making after a quick one that found no failing test, or NULL. */
+static const char *quick_run_problem(const fl_collection *collection)
+{
+	if (collection->outcome.timed_out)
+		return "The command ran out of time before any test failed.";
+	bool has_tests = collection->spectrum && collection->spectrum->tests.count;
+	return has_tests ? "No test failed, so there is no failure to slice." : NULL;
 }
 
 static fl_error *require_python(fl_project *project)
@@ -79,9 +88,10 @@ static fl_error *run_slice(fl_call *call)
 	options.argv = fl_strings_argv(&command);
 	if (!options.test && !options.file && !options.input_path)
 		FL_TRY(choose_test(call, &collection, &options));
-	if (!options.test && collection.spectrum && collection.spectrum->tests.count) {
+	const char *problem = options.test ? NULL : quick_run_problem(&collection);
+	if (problem) {
 		slice = FL_NEW(fl_slice);
-		slice->problem = "No test failed, so there is no failure to slice.";
+		slice->problem = problem;
 	} else {
 		FL_TRY(fl_slice_run(&slice, call->task, call->project, &options));
 	}
