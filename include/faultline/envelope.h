@@ -41,3 +41,5 @@ void fl_peeler_free(fl_peeler *peeler);
  * pieces of its stream, and peel the whole again.
  */
 void fl_envelope_peel(fl_peeler *peeler, fl_span line, unsigned allowed, struct fl_envelope *out);
+/* Takes off only the outermost wrapper, and no colours. False if there is none. */
+bool fl_envelope_peel_one(fl_peeler *peeler, fl_span line, unsigned allowed, struct fl_envelope *out);

@@ -3,6 +3,9 @@
 
 enum { MOST_LAYERS = 8, LONGEST_NAME = 200 };
 
+/* A peeler's buffers. A wrapper that has one comes off only once, so nothing in use is overwritten. */
+enum scratch { NO_SCRATCH = -1, FOR_JSON, FOR_SYSLOG, FOR_COLOUR, FOR_COLOUR_IN_JSON, FOR_COLOUR_IN_SYSLOG };
+
 void fl_peeler_free(fl_peeler *peeler)
 {
 	for (size_t i = 0; i < FL_COUNT(peeler->layers); i++)
@@ -129,7 +132,7 @@ static bool take_job_name(fl_span *rest, fl_span *name)
 	*rest = fl_span_between(after.data, fl_span_end(*rest));
 	fl_span_eat(rest, "\xEF\xBB\xBF");
 	struct fl_stamp stamp;
-	return machine_stamp(*rest, &stamp) == 28;
+	return machine_stamp(*rest, &stamp) == strlen("2025-03-14T09:15:00.1234567Z");
 }
 
 static bool peel_prefix(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
@@ -150,35 +153,42 @@ static bool peel_prefix(struct fl_envelope *out, FL_UNUSED fl_buf *scratch)
 /* In the order to try them: CRI and syslog both start with what would pass for a bare stamp. */
 static const struct wrapper {
 	unsigned bit;
-	int layer; /* its scratch buffer, or -1; such a wrapper comes off only once, so nothing is overwritten */
+	enum scratch scratch;
 	bool (*peel)(struct fl_envelope *out, fl_buf *scratch);
 } wrappers[] = {
-	{FL_WRAP_DOCKER, 0, fl_peel_docker}, {FL_WRAP_JOURNAL, 0, fl_peel_journal}, {FL_WRAP_CRI, -1, peel_cri},
-	{FL_WRAP_SYSLOG, 1, fl_peel_syslog}, {FL_WRAP_STAMP, -1, peel_stamp},       {FL_WRAP_PREFIX, -1, peel_prefix},
+	{FL_WRAP_DOCKER, FOR_JSON, fl_peel_docker}, {FL_WRAP_JOURNAL, FOR_JSON, fl_peel_journal}, {FL_WRAP_CRI, NO_SCRATCH, peel_cri},
+	{FL_WRAP_SYSLOG, FOR_SYSLOG, fl_peel_syslog}, {FL_WRAP_STAMP, NO_SCRATCH, peel_stamp},       {FL_WRAP_PREFIX, NO_SCRATCH, peel_prefix},
 };
 
-static fl_buf *empty_layer(fl_peeler *peeler, int layer)
+static fl_buf *empty_scratch(fl_peeler *peeler, enum scratch which)
 {
-	if (layer < 0)
+	if (which == NO_SCRATCH)
 		return NULL;
-	peeler->layers[layer].size = 0;
-	return &peeler->layers[layer];
+	peeler->layers[which].size = 0;
+	return &peeler->layers[which];
 }
 
 static unsigned peel_one(fl_peeler *peeler, unsigned allowed, struct fl_envelope *out)
 {
 	for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + FL_COUNT(wrappers); wrapper++) {
-		if ((allowed & wrapper->bit) && wrapper->peel(out, empty_layer(peeler, wrapper->layer)))
+		if ((allowed & wrapper->bit) && wrapper->peel(out, empty_scratch(peeler, wrapper->scratch)))
 			return wrapper->bit;
 	}
 	return 0;
+}
+
+bool fl_envelope_peel_one(fl_peeler *peeler, fl_span line, unsigned allowed, struct fl_envelope *out)
+{
+	*out = (struct fl_envelope){.payload = line, .severity = -1};
+	out->wrappers = line.size ? peel_one(peeler, allowed, out) : 0;
+	return out->wrappers != 0;
 }
 
 void fl_envelope_peel(fl_peeler *peeler, fl_span line, unsigned allowed, struct fl_envelope *out)
 {
 	const unsigned in_json = FL_WRAP_DOCKER | FL_WRAP_JOURNAL;
 	*out = (struct fl_envelope){.payload = line, .severity = -1};
-	if ((allowed & FL_WRAP_COLOUR) && line.size && peel_colour(out, empty_layer(peeler, 2)))
+	if ((allowed & FL_WRAP_COLOUR) && line.size && peel_colour(out, empty_scratch(peeler, FOR_COLOUR)))
 		out->wrappers |= FL_WRAP_COLOUR;
 	unsigned colour = allowed & FL_WRAP_COLOUR;
 	allowed &= ~colour;
@@ -190,7 +200,7 @@ void fl_envelope_peel(fl_peeler *peeler, fl_span line, unsigned allowed, struct 
 		allowed &= ~(peeled & in_json ? in_json : peeled & FL_WRAP_SYSLOG);
 		/* Undoing escapes can bring colour codes to light. */
 		if (colour && (peeled & (in_json | FL_WRAP_SYSLOG)) && !out->partial &&
-		    peel_colour(out, empty_layer(peeler, peeled & in_json ? 3 : 4)))
+		    peel_colour(out, empty_scratch(peeler, peeled & in_json ? FOR_COLOUR_IN_JSON : FOR_COLOUR_IN_SYSLOG)))
 			out->wrappers |= FL_WRAP_COLOUR;
 	}
 }

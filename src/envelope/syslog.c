@@ -11,12 +11,13 @@ struct header {
 
 static bool take_word(fl_span *rest, fl_span *word)
 {
+	enum { LONGEST_WORD = 255 };
 	size_t size = 0;
-	while (size < rest->size && size < 256 && rest->data[size] != ' ')
+	while (size < rest->size && size <= LONGEST_WORD && rest->data[size] != ' ')
 		size++;
 	*word = fl_span_head(*rest, size);
 	*rest = fl_span_from(*rest, size + 1);
-	return size > 0 && size < 256;
+	return size > 0 && size <= LONGEST_WORD;
 }
 
 static void take_priority(fl_span *rest, int *severity)
@@ -163,6 +164,18 @@ static fl_span undo_escapes(fl_span text, fl_buf *scratch)
 	return fl_buf_span(scratch);
 }
 
+/* A relay may put its header before the sender's. With escaped line feeds, the sender's is that of all the lines. */
+static void take_relayed_header(fl_span *rest, struct header *header)
+{
+	fl_span after = *rest;
+	struct header sender = {.severity = -1};
+	if (fl_span_has(*rest, "#012") && take_classic_header(&after, &sender)) {
+		sender.severity = header->severity;
+		*header = sender;
+		*rest = after;
+	}
+}
+
 bool fl_peel_syslog(struct fl_envelope *out, fl_buf *scratch)
 {
 	fl_span rest = out->payload;
@@ -171,6 +184,7 @@ bool fl_peel_syslog(struct fl_envelope *out, fl_buf *scratch)
 	bool modern = header.severity >= 0 && fl_span_eat(&rest, "1 ");
 	if (!(modern ? take_modern_header(&rest, &header) : take_classic_header(&rest, &header)))
 		return false;
+	take_relayed_header(&rest, &header);
 	fl_envelope_join_stream(out, header.identity);
 	if (header.stamp.form)
 		out->stamp = header.stamp;
