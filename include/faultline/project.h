@@ -33,10 +33,19 @@ const char *fl_project_resolve(fl_project *project, const char *path);
 /* How to print a local path: relative to the root if it lies below, else unchanged. Points into `path`. */
 const char *fl_project_relative(const fl_project *project, const char *path);
 
+/* Appends the path that a file: URL stands for. False, with nothing added, for any other text. */
+bool fl_path_from_url(fl_span url, fl_buf *out);
+
+/* The prefixes that the settings list under [project], without any leading "./". */
+struct fl_prefixes {
+	fl_strings app, library, tests;
+};
+const struct fl_prefixes *fl_project_prefixes(const fl_project *project);
+
 /* By its spelling alone: an installed dependency, a runtime's own library, or code with no file ("<string>"). */
 bool fl_path_is_library(const char *path);
 /* By its spelling alone: test code, or its support files. Give it a path relative to the project. */
 bool fl_path_is_test(const char *path);
-/* The same for a path relative to the root, after the `app`, `library` and `tests` prefixes under [project]. */
+/* The same for a path relative to the root, after those prefixes. */
 bool fl_project_is_library(const fl_project *project, const char *path);
 bool fl_project_is_test(const fl_project *project, const char *path);

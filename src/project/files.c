@@ -4,8 +4,12 @@
 #include "faultline/base/bytes.h"
 #include "internal.h"
 
-/* The "project" may be a home folder, or /. Listing goes breadth first and stops here. */
-enum { ENTRY_LIMIT = 100000 };
+enum {
+	/* The "project" may be a home folder, or /. Listing goes breadth first and stops here. */
+	ENTRY_LIMIT = 100000,
+	/* A log may name any number of paths. Those after this many are resolved anew each time. */
+	REMEMBERED_PATHS = 100000,
+};
 
 /* Dependencies, environments, caches, and the kernel's folders. */
 static bool is_foreign_folder(const char *path, const char *name)
@@ -21,10 +25,12 @@ static void list_files(fl_project *project)
 {
 	FL_SCOPED(fl_strings) folders = {0};
 	fl_strings_add(&folders, project->root);
-	for (size_t i = 0; i < folders.count && folders.count + project->files.count < ENTRY_LIMIT; i++) {
+	for (size_t i = 0; i < folders.count && folders.count + project->files.count <= ENTRY_LIMIT; i++) {
 		FL_SCOPED(fl_strings) names = {0};
 		fl_error_free(fl_folder_names(folders.items[i], &names));
 		FL_EACH (name, names) {
+			if (folders.count + project->files.count > ENTRY_LIMIT)
+				break;
 			FL_AUTO_FREE char *path = fl_path_join(folders.items[i], *name);
 			struct stat status;
 			if (lstat(path, &status) != 0)
@@ -61,20 +67,33 @@ const fl_strings *fl_project_files(fl_project *project)
 	return &project->files;
 }
 
+bool fl_path_from_url(fl_span url, fl_buf *out)
+{
+	if (!fl_span_eat(&url, "file://") && !fl_span_eat(&url, "file:"))
+		return false;
+	/* A drive letter has no slash before it. */
+	if (fl_span_at(url, 0) == '/' && fl_span_at(url, 2) == ':')
+		url = fl_span_from(url, 1);
+	for (size_t at = 0; at < url.size; at++) {
+		char byte = url.data[at];
+		if (byte == '%' && fl_is_hex(fl_span_at(url, at + 1)) && fl_is_hex(fl_span_at(url, at + 2))) {
+			byte = (char)strtol((char[]){url.data[at + 1], url.data[at + 2], '\0'}, NULL, 16);
+			at += 2;
+		}
+		fl_buf_putc(out, byte);
+	}
+	return true;
+}
+
 /* A clean path with forward slashes, from a path or a file: URL. */
 static char *normalise(const char *path)
 {
-	fl_span rest = fl_span_of(path);
-	bool is_url = fl_span_eat(&rest, "file://") || fl_span_eat(&rest, "file:");
 	FL_SCOPED(fl_buf) plain = {0};
-	for (const char *at = rest.data; *at; at++) {
-		if (is_url && at[0] == '%' && fl_is_hex(at[1]) && fl_is_hex(at[2])) {
-			fl_buf_putc(&plain, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-			at += 2;
-		} else {
-			fl_buf_putc(&plain, *at == '\\' ? '/' : *at);
-		}
-	}
+	if (!fl_path_from_url(fl_span_of(path), &plain))
+		fl_buf_puts(&plain, path);
+	for (size_t i = 0; i < plain.size; i++)
+		if (plain.data[i] == '\\')
+			plain.data[i] = '/';
 	return fl_path_clean(fl_buf_str(&plain));
 }
 
@@ -139,13 +158,26 @@ static char *resolve(fl_project *project, const char *given)
 	return fl_strdup(best);
 }
 
+static const char *resolve_and_remember(fl_project *project, const char *path)
+{
+	FL_AUTO_FREE char *file = resolve(project, path);
+	const char *answer = NULL;
+	if (file) {
+		size_t number = fl_names_add(&project->resolved, fl_span_of(file));
+		answer = fl_names_at(&project->resolved, number);
+	}
+	if (project->asked.count < REMEMBERED_PATHS) {
+		fl_names_add(&project->asked, fl_span_of(path));
+		FL_PUSH(project->answers, answer);
+	}
+	return answer;
+}
+
 const char *fl_project_resolve(fl_project *project, const char *path)
 {
 	pthread_mutex_lock(&project->lock);
-	size_t number = fl_names_add(&project->asked, fl_span_of(path));
-	if (number == project->answers.count)
-		fl_strings_take(&project->answers, resolve(project, path));
-	const char *answer = project->answers.items[number];
+	size_t number = fl_names_find(&project->asked, fl_span_of(path));
+	const char *answer = number == FL_NONE ? resolve_and_remember(project, path) : project->answers.items[number];
 	pthread_mutex_unlock(&project->lock);
 	return answer;
 }

@@ -11,6 +11,7 @@ struct fl_project {
 	char *root;
 	fl_ini settings;
 	fl_ini user_settings;
+	struct fl_prefixes prefixes;
 
 	pthread_mutex_t lock; /* guards what follows */
 	fl_scratch spare_state;
@@ -19,5 +20,6 @@ struct fl_project {
 	fl_names base_names;
 	FL_VEC(file_numbers) by_base_name;
 	fl_names asked; /* paths given to fl_project_resolve */
-	fl_strings answers;
+	FL_VEC(const char *) answers;
+	fl_names resolved; /* holds the answers */
 };

@@ -36,35 +36,29 @@ bool fl_path_is_test(const char *path)
 	return fl_pattern_match(FL_PATTERN(test_paths), fl_span_of(path), NULL, 0);
 }
 
-/* The size of the longest prefix of `path` that the settings list under a key, or 0. */
-static size_t listed_prefix(const fl_project *project, const char *key, const char *path)
+/* The size of the longest of the prefixes that `path` has, or 0. */
+static size_t longest_prefix(const fl_strings *prefixes, const char *path)
 {
 	size_t longest = 0;
-	FL_EACH (entry, project->settings.entries) {
-		if (strcmp(entry->section, "project") != 0 || strcmp(entry->key, key) != 0)
-			continue;
-		for (fl_span rest = fl_span_of(entry->value), prefix; fl_span_next(&rest, ',', &prefix);) {
-			prefix = fl_span_trim(prefix);
-			if (fl_span_equal(prefix, fl_span_head(fl_span_of(path), prefix.size)))
-				longest = FL_MAX(longest, prefix.size);
-		}
-	}
+	FL_EACH (prefix, *prefixes)
+		if (fl_span_starts(fl_span_of(path), *prefix))
+			longest = FL_MAX(longest, strlen(*prefix));
 	return longest;
 }
 
 /* The longer of the two prefixes decides; with neither, the spelling does. */
-static bool is_kind(const fl_project *project, const char *key, const char *path, bool (*by_spelling)(const char *))
+static bool is_kind(const fl_project *project, const fl_strings *listed, const char *path, bool (*by_spelling)(const char *))
 {
-	size_t kind = listed_prefix(project, key, path), app = listed_prefix(project, "app", path);
+	size_t kind = longest_prefix(listed, path), app = longest_prefix(&project->prefixes.app, path);
 	return kind || app ? kind > app : by_spelling(path);
 }
 
 bool fl_project_is_library(const fl_project *project, const char *path)
 {
-	return is_kind(project, "library", path, fl_path_is_library);
+	return is_kind(project, &project->prefixes.library, path, fl_path_is_library);
 }
 
 bool fl_project_is_test(const fl_project *project, const char *path)
 {
-	return is_kind(project, "tests", path, fl_path_is_test);
+	return is_kind(project, &project->prefixes.tests, path, fl_path_is_test);
 }

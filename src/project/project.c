@@ -32,6 +32,20 @@ static fl_error *read_settings(fl_ini *settings, const char *folder)
 	return fl_path_exists(path) ? fl_ini_read(settings, path) : NULL;
 }
 
+static void read_prefixes(const fl_ini *settings, const char *key, fl_strings *out)
+{
+	FL_EACH (entry, settings->entries) {
+		if (strcmp(entry->section, "project") != 0 || strcmp(entry->key, key) != 0)
+			continue;
+		for (fl_span rest = fl_span_of(entry->value), prefix; fl_span_next(&rest, ',', &prefix);) {
+			prefix = fl_span_trim(prefix);
+			fl_span_eat(&prefix, "./");
+			if (prefix.size)
+				fl_strings_take(out, fl_span_dup(prefix));
+		}
+	}
+}
+
 fl_error *fl_project_open(fl_project **out, const char *root)
 {
 	if (root && !fl_path_is_folder(root))
@@ -44,6 +58,9 @@ fl_error *fl_project_open(fl_project **out, const char *root)
 	FL_EACH (entry, project->user_settings.entries)
 		FL_PUSH(project->settings.entries, *entry);
 	FL_TRY(read_settings(&project->settings, project->root));
+	read_prefixes(&project->settings, "app", &project->prefixes.app);
+	read_prefixes(&project->settings, "library", &project->prefixes.library);
+	read_prefixes(&project->settings, "tests", &project->prefixes.tests);
 	*out = FL_TAKE(project);
 	return NULL;
 }
@@ -55,6 +72,9 @@ void fl_project_free(fl_project *project)
 	free(project->root);
 	fl_ini_free(&project->settings);
 	fl_ini_free(&project->user_settings);
+	fl_strings_free(&project->prefixes.app);
+	fl_strings_free(&project->prefixes.library);
+	fl_strings_free(&project->prefixes.tests);
 	pthread_mutex_destroy(&project->lock);
 	fl_scratch_free(&project->spare_state);
 	fl_strings_free(&project->files);
@@ -63,7 +83,8 @@ void fl_project_free(fl_project *project)
 		free(numbers->items);
 	free(project->by_base_name.items);
 	fl_names_free(&project->asked);
-	fl_strings_free(&project->answers);
+	free(project->answers.items);
+	fl_names_free(&project->resolved);
 	free(project);
 }
 
@@ -80,6 +101,11 @@ const fl_ini *fl_project_settings(const fl_project *project)
 const fl_ini *fl_project_user_settings(const fl_project *project)
 {
 	return &project->user_settings;
+}
+
+const struct fl_prefixes *fl_project_prefixes(const fl_project *project)
+{
+	return &project->prefixes;
 }
 
 const char *fl_project_relative(const fl_project *project, const char *path)

@@ -34,7 +34,7 @@ static void settings_override_spelling(FL_UNUSED void **state)
 {
 	FL_SCOPED(fl_scratch) scratch = {0};
 	free(scratch_file(&scratch, "faultline.ini",
-	                  FL_SPAN("[project]\napp = vendor/ours\nlibrary = gen/, lib/x\ntests = qa/\n")));
+	                  FL_SPAN("[project]\napp = vendor/ours\nlibrary = gen/, ./lib/x\ntests = qa/\n")));
 	FL_AUTO(fl_project) *project = NULL;
 	assert_ok(fl_project_open(&project, scratch.path));
 	assert_true(fl_project_is_library(project, "vendor/theirs/a.go") && fl_project_is_library(project, "lib/x/a.c"));
