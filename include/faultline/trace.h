@@ -12,10 +12,11 @@
 
 #include "faultline/project.h"
 
-/* The most lines and bytes of one trace, and the most distinct traces in one result. Past them is FL_ELIMIT. */
+/* The most lines and bytes of one trace, and the most distinct traces and frames in one result; else FL_ELIMIT. */
 #define FL_TRACE_LINE_LIMIT ((size_t)1000000)
 #define FL_TRACE_BYTE_LIMIT ((size_t)256 << 20)
 #define FL_TRACE_GROUP_LIMIT ((size_t)100000)
+#define FL_TRACE_FRAME_LIMIT ((size_t)2000000)
 /* What is kept: the bytes of a message or a value, and the instances of a group (all are counted). */
 #define FL_TRACE_TEXT_KEPT ((size_t)8192)
 #define FL_TRACE_INSTANCES_KEPT ((size_t)1000)

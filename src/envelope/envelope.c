@@ -156,8 +156,9 @@ static const struct wrapper {
 	enum scratch scratch;
 	bool (*peel)(struct fl_envelope *out, fl_buf *scratch);
 } wrappers[] = {
-	{FL_WRAP_DOCKER, FOR_JSON, fl_peel_docker}, {FL_WRAP_JOURNAL, FOR_JSON, fl_peel_journal}, {FL_WRAP_CRI, NO_SCRATCH, peel_cri},
-	{FL_WRAP_SYSLOG, FOR_SYSLOG, fl_peel_syslog}, {FL_WRAP_STAMP, NO_SCRATCH, peel_stamp},       {FL_WRAP_PREFIX, NO_SCRATCH, peel_prefix},
+	{FL_WRAP_DOCKER, FOR_JSON, fl_peel_docker}, {FL_WRAP_JOURNAL, FOR_JSON, fl_peel_journal},
+	{FL_WRAP_CRI, NO_SCRATCH, peel_cri},        {FL_WRAP_SYSLOG, FOR_SYSLOG, fl_peel_syslog},
+	{FL_WRAP_STAMP, NO_SCRATCH, peel_stamp},    {FL_WRAP_PREFIX, NO_SCRATCH, peel_prefix},
 };
 
 static fl_buf *empty_scratch(fl_peeler *peeler, enum scratch which)

@@ -47,7 +47,8 @@ static size_t longest_prefix(const fl_strings *prefixes, const char *path)
 }
 
 /* The longer of the two prefixes decides; with neither, the spelling does. */
-static bool is_kind(const fl_project *project, const fl_strings *listed, const char *path, bool (*by_spelling)(const char *))
+static bool is_kind(const fl_project *project, const fl_strings *listed, const char *path,
+                    bool (*by_spelling)(const char *))
 {
 	size_t kind = longest_prefix(listed, path), app = longest_prefix(&project->prefixes.app, path);
 	return kind || app ? kind > app : by_spelling(path);

@@ -85,9 +85,9 @@ static bool is_message_key(fl_span key)
 	return false;
 }
 
-struct description {
+typedef struct description {
 	fl_buf type, message;
-};
+} description;
 
 static void description_free(struct description *said)
 {
@@ -105,7 +105,7 @@ static void describe(fl_span line, struct description *said)
 		bool is_error = MATCHES(
 			field.key, "(?i)^(?:err|error|panic|recover|(?:err|error|exc|exception)[._]?(?:message|msg|value))$");
 		if (MATCHES(field.key, "(?i)^(?:(?:err|error|exc|exception)[._]?)?(?:type|class|kind|name)$") &&
-		    (field.key.size > 5 || MATCHES(field.value, "(?:Error|Exception)$")))
+		    (field.key.size > strlen("class") || MATCHES(field.value, "(?:Error|Exception)$")))
 			target = &said->type;
 		else if (is_error || (is_message_key(field.key) && !about_error))
 			target = &said->message;
@@ -148,15 +148,9 @@ static bool read_unquoted(struct reading *reading, const struct arrival *arrival
 {
 	FL_SCOPED(fl_buf) text = {0};
 	if (fl_span_has(line, "#012")) {
-		for (fl_span rest = line, before; rest.size; fl_buf_putc(&text, '\n')) {
-			if (!fl_span_cut(rest, "#012", &before, &rest)) {
-				before = rest;
-				rest = NO_TEXT;
-			}
-			for (fl_span piece; fl_span_cut(before, "#011", &piece, &before); fl_buf_putc(&text, '\t'))
-				fl_buf_add(&text, piece);
-			fl_buf_add(&text, before);
-		}
+		FL_SCOPED(fl_buf) lines = {0};
+		fl_buf_add_replaced(&lines, line, "#012", "\n");
+		fl_buf_add_replaced(&text, fl_buf_span(&lines), "#011", "\t");
 	} else {
 		add_unescaped(&text, line);
 	}
@@ -171,7 +165,7 @@ bool read_fields(struct reading *reading, const struct arrival *arrival, fl_span
 		return false;
 	if (!escaped && !is_record(line) && !fl_span_has(line, "[\"") && !fl_span_has(line, "[{\""))
 		return false;
-	__attribute__((cleanup(description_free))) struct description said = {0};
+	FL_SCOPED(description) said = {0};
 	FL_SCOPED(fl_buf) text = {0};
 	if (spell_out_exception(line, &text))
 		return read_inner_text(reading, arrival, fl_buf_span(&text), (struct setting){0});

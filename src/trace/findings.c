@@ -76,8 +76,9 @@ enum fl_failure_class classify_failure(const struct fl_trace *trace, bool is_ass
 		if (!trace->links[i].depth && is_io_failure(&trace->links[i]))
 			return FL_CLASS_IO_FAILURE;
 	const char *type = trace->links[0].type ? trace->links[0].type : trace->root_cause->type;
-	return type && !MATCHES(fl_span_of(type), "^(?:thread dump|SIGINT|SIGQUIT|KeyboardInterrupt)$") ? FL_CLASS_CRASH
-	                                                                                                : FL_CLASS_UNKNOWN;
+	return type && !MATCHES(fl_span_of(type), "^(?:thread dump|SIGINT|SIGQUIT|SIGSTOP|KeyboardInterrupt)$")
+	           ? FL_CLASS_CRASH
+	           : FL_CLASS_UNKNOWN;
 }
 
 const char *fl_failure_class_name(enum fl_failure_class class)

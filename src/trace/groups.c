@@ -7,8 +7,12 @@
 #include "faultline/log.h"
 #include "scanner.h"
 
-/* How far above a trace its log entry's header may be, in lines. */
-enum { HEADER_REACH = 4 };
+enum {
+	/* How far above a trace its log entry's header may be, in lines. */
+	HEADER_REACH = 4,
+	/* The bytes of each instance's own message. */
+	INSTANCE_TEXT_KEPT = 300,
+};
 
 struct identity {
 	uint64_t shape, lines, words;
@@ -172,6 +176,7 @@ static struct fl_link keep_link(fl_trace_scanner *scanner, const struct draft *d
 		.omitted = from->omitted + from->shared,
 	};
 	link.frames = fl_arena_alloc(&scanner->result->arena, link.frame_count * sizeof(*link.frames));
+	scanner->kept_frames += link.frame_count;
 	for (size_t i = 0; i < FL_MIN(link.frame_count, frames.count); i++) {
 		link.frames[i] = frames.items[i];
 		check_source(scanner, &link.frames[i]);
@@ -250,11 +255,25 @@ static void count_draft(fl_trace_scanner *scanner, struct group *group, const st
 	group->last_input = scanner->input;
 	group->last_line = instance.line;
 	read_header(scanner, p, draft->first, &instance);
-	const char *message = group->trace.instances.count < FL_TRACE_INSTANCES_KEPT
-	                          ? keep_text(scanner->result, fl_utf8_head(first_line(identity->root_cause->message), 300))
-	                          : NULL;
+	const char *message =
+		group->trace.instances.count < FL_TRACE_INSTANCES_KEPT
+			? keep_text(scanner->result, fl_utf8_head(first_line(identity->root_cause->message), INSTANCE_TEXT_KEPT))
+			: NULL;
 	instance.message = message ? message : "";
 	add_instance(&group->trace, &instance);
+}
+
+void refuse_input(fl_trace_scanner *scanner, size_t line, const char *format, ...)
+{
+	if (scanner->error)
+		return;
+	FL_SCOPED(fl_buf) why = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	fl_buf_vprintf(&why, format, arguments);
+	va_end(arguments);
+	scanner->error = fl_error_new(FL_ELIMIT, "%s:%zu: %s", scanner->input_name ? scanner->input_name : "the text", line,
+	                              fl_buf_str(&why));
 }
 
 void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser *p)
@@ -270,9 +289,8 @@ void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser 
 	struct identity identity = identify(draft, &order);
 	struct group *group = find_group(scanner, &identity);
 	if (!group) {
-		scanner->error = fl_error_new(
-			FL_ELIMIT, "%s:%zu: there are more than %s distinct traces; scan a part of the text at a time",
-			scanner->input_name ? scanner->input_name : "the text", line, FL_GROUPED(FL_TRACE_GROUP_LIMIT));
+		refuse_input(scanner, line, "there are more than %s distinct traces; scan a part of the text at a time",
+		             FL_GROUPED(FL_TRACE_GROUP_LIMIT));
 		return;
 	}
 	if (!group->trace.count || (group->input == scanner->input && line < group->trace.instances.items[0].line)) {
@@ -280,6 +298,9 @@ void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser 
 		keep_links(scanner, &group->trace, draft, &order);
 	}
 	count_draft(scanner, group, &identity, draft, p);
+	if (scanner->kept_frames > FL_TRACE_FRAME_LIMIT)
+		refuse_input(scanner, line, "the distinct traces have more than %s frames; scan a part of the text at a time",
+		             FL_GROUPED(FL_TRACE_FRAME_LIMIT));
 }
 
 static int by_appearance(const void *left, const void *right)
@@ -297,7 +318,7 @@ fl_traces *fl_trace_scanner_finish(fl_trace_scanner *scanner)
 	FL_SORT(scanner->groups, by_appearance);
 	FL_EACH (group, scanner->groups)
 		FL_PUSH(result->all, group->trace);
-	scanner->groups.count = scanner->group_of_key.count = 0;
+	scanner->groups.count = scanner->group_of_key.count = scanner->kept_frames = 0;
 	fl_names_free(&scanner->keys);
 	scanner->keys = (fl_names){0};
 	scanner->result = FL_NEW(fl_traces);

@@ -69,21 +69,31 @@ static void add_clean_line(struct reading *reading, struct layer layer, fl_span 
 	stream_add_line(reading, layer.stream, line, text);
 }
 
+/*
+ * Any prefix with a time in it comes off what is clearly an envelope or a log record of its own. An exception's
+ * message may end with a server's JSON, which is neither.
+ */
+static bool peel_unknown_prefix(fl_span line, struct fl_envelope *out)
+{
+	fl_span g[2];
+	if (!CAPTURES(line,
+	              "^((?:" TIMED_PREFIX ")[^{\"]{0,200}?[ \\t])"
+	              "(?:\\{(?=.*\\}$).*?\"(?i:@?time(?:stamp)?|ts|level|__REALTIME_TIMESTAMP)\":"
+	              "|\\d{4}-\\S+ std(?:out|err) [FP](?: |$))",
+	              g) ||
+	    MATCHES(g[1], "Error|Exception|panic"))
+		return false;
+	*out = (struct fl_envelope){.payload = fl_span_from(line, g[1].size), .stream = margin_names(g[1])};
+	return true;
+}
+
 static bool peel_layer(fl_peeler *peeler, fl_span line, struct fl_envelope *out)
 {
-	/* CRI and syslog start with what would pass for a bare time. */
-	static const unsigned kinds[] = {FL_WRAP_DOCKER | FL_WRAP_JOURNAL | FL_WRAP_CRI, FL_WRAP_SYSLOG, FL_WRAP_PREFIX,
-	                                 FL_WRAP_STAMP};
 	/* A log that is pasted into a list is indented; only the envelopes that nothing else resembles are sought then. */
 	fl_span body = line_with_text((struct line){0}, line).body;
-	bool indented = body.data != line.data;
-	for (size_t i = 0; i < (indented ? 2 : FL_COUNT(kinds)); i++) {
-		fl_envelope_peel(peeler, indented ? fl_span_between(body.data, fl_span_end(line)) : line,
-		                 kinds[i] | FL_WRAP_COLOUR, out);
-		if (out->wrappers & kinds[i])
-			return true;
-	}
-	return false;
+	unsigned allowed = body.data == line.data ? FL_WRAP_ALL : FL_WRAP_ALL & ~(FL_WRAP_PREFIX | FL_WRAP_STAMP);
+	line = fl_span_between(body.data, fl_span_end(line));
+	return fl_envelope_peel_one(peeler, line, allowed, out) || peel_unknown_prefix(line, out);
 }
 
 static void add_joined(struct reading *reading, struct layer layer)
@@ -125,17 +135,23 @@ static void add_text(struct reading *reading, struct layer layer, fl_span text)
 		add_line(reading, layer, line);
 }
 
+void add_enveloped(struct reading *reading, const struct arrival *arrival, fl_span text)
+{
+	add_text(reading, (struct layer){.arrival = arrival}, text);
+}
+
 void reading_add(struct reading *reading, struct arrival *arrival)
 {
 	fl_span line;
-	if (read_mail_line(&reading->mail, arrival, &line))
-		add_line(reading, (struct layer){.arrival = arrival}, line);
+	if (read_mail_line(&reading->mail, arrival, &line) && !hold_piece(reading, arrival->number, line))
+		add_enveloped(reading, arrival, line);
 	if (reading->streams.count > MOST_STREAMS || reading->held_bytes > 4 * BATCH_BYTES)
 		retire_streams(reading, arrival->number - FL_MIN(arrival->number, QUIET_LINES));
 }
 
 void reading_flush(struct reading *reading)
 {
+	release_pieces(reading);
 	close_markup(reading);
 	for (size_t i = 0, count = reading->streams.count; i < count; i++) {
 		const struct stream *stream = &reading->streams.items[i];
@@ -155,6 +171,7 @@ void reading_free(struct reading *reading)
 	for (size_t i = 0; i < MOST_LAYERS; i++)
 		fl_peeler_free(&reading->peelers[i]);
 	fl_buf_free(&reading->mail.decoded);
+	wrapped_log_free(&reading->wrapped_log);
 	fl_buf_free(&reading->element.closer);
 	fl_buf_free(&reading->element.text);
 	fl_buf_free(&reading->element.test);
@@ -171,7 +188,7 @@ bool read_inner_text(struct reading *outer, const struct arrival *arrival, fl_sp
 		inner.setting.test = outer->setting.test;
 	struct arrival whole = *arrival;
 	whole.seen.found = false;
-	add_text(&inner, (struct layer){.arrival = &whole}, text);
+	add_enveloped(&inner, &whole, text);
 	reading_flush(&inner);
 	outer->found += inner.found;
 	reading_free(&inner);

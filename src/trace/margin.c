@@ -55,6 +55,13 @@ static size_t match_shape(fl_span sample, fl_span text, uint64_t *names)
 	return text.size - rest.size;
 }
 
+uint64_t margin_names(fl_span prefix)
+{
+	uint64_t names;
+	match_shape(prefix, prefix, &names);
+	return names;
+}
+
 static bool has_margin(fl_span sample, const struct line *line, uint64_t *names)
 {
 	return match_shape(sample, line->text, names) != FL_NONE;
@@ -80,16 +87,14 @@ static fl_span find_prefix(fl_trace_scanner *scanner, const struct stream *strea
 	if (fl_span_ends(prefix, "|") && is_in_group(stream, at))
 		prefix = fl_span_trim(fl_span_head(prefix, prefix.size - 1));
 	/* Test runners quote other traces behind marks of their own, and source code quotes them in strings. */
-	return !prefix.size || MATCHES(prefix, "(?:^| )[E#]$|^(?:\\||\\d+ ?\\||\\* frame|frame)$|[\"'`(]$") ? NO_TEXT
-	                                                                                                    : prefix;
+	return !prefix.size || MATCHES(prefix, "(?:^| )[E#]$|^(?:\\||\\d+ ?\\|)$|[\"'`(]$") ? NO_TEXT : prefix;
 }
 
 /* A margin must be on a neighbouring line too. If none has the same names, those are IDs and not writers. */
 static bool confirm(const struct stream *stream, size_t at, struct margin *margin)
 {
-	uint64_t own, other;
+	uint64_t own = margin_names(margin->sample), other;
 	size_t alike = 0;
-	has_margin(margin->sample, &stream->lines.items[at], &own);
 	for (size_t i = at > FOREIGN_REACH ? at - FOREIGN_REACH : 0; i < FL_MIN(at + FOREIGN_REACH, stream->lines.count);
 	     i++) {
 		if (i == at || !has_margin(margin->sample, &stream->lines.items[i], &other))

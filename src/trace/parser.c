@@ -162,6 +162,14 @@ struct draft_frame *draft_last_frame(struct draft *draft, size_t link)
 	return owner->frames.count ? &owner->frames.items[owner->frames.count - 1] : NULL;
 }
 
+bool draft_has_own_frame(const struct draft *draft, size_t link)
+{
+	FL_EACH (frame, draft->links.items[link].frames)
+		if (frame->line && !frame->library)
+			return true;
+	return false;
+}
+
 void draft_local(struct draft *draft, struct draft_frame *frame, fl_span name, fl_span value)
 {
 	if (!frame->local_count)

@@ -8,6 +8,8 @@
 
 /* How far a message may lie from the frames that it belongs to, in lines. */
 #define MESSAGE_REACH 200
+/* And in a test runner's report, whose headings leave no doubt. */
+#define REPORT_REACH 1000
 /* How many foreign lines in a row may interrupt a stack. */
 #define INTERRUPTION_REACH 4
 
@@ -132,6 +134,8 @@ struct draft_frame *draft_frame(struct draft *draft, size_t link, struct draft_f
 void draft_innermost_frame(struct draft *draft, size_t link, struct draft_frame frame);
 /* The link's frame that was added last, or NULL. */
 struct draft_frame *draft_last_frame(struct draft *draft, size_t link);
+/* Whether the link has a frame with a line that the dialect does not know for a library's. */
+bool draft_has_own_frame(const struct draft *draft, size_t link);
 /* Gives a frame a variable, or a newer value. One frame's variables must be added with no other's between. */
 void draft_local(struct draft *draft, struct draft_frame *frame, fl_span name, fl_span value);
 /* For runtimes that print the outermost frame first. */

@@ -2,7 +2,7 @@
 #include "scanner.h"
 
 #define SOURCE_LIMIT ((size_t)8 << 20)
-enum { MOVE_REACH = 1000 };
+enum { MOVE_REACH = 1000, REMEMBERED_PLACES = 100000 };
 
 static struct place *place_of(fl_trace_scanner *scanner, fl_span file)
 {
@@ -59,20 +59,13 @@ static bool is_under(const struct draft_frame *frame, const char *resolved, fl_s
 	return false;
 }
 
-/* The size of the longest prefix that the settings list under `key` and that the frame lies under, or 0. */
-static size_t listed(const fl_trace_scanner *scanner, const char *key, const struct draft_frame *frame,
-                     const char *resolved)
+/* The size of the longest of the prefixes that the frame lies under, or 0. */
+static size_t longest_prefix(const fl_strings *prefixes, const struct draft_frame *frame, const char *resolved)
 {
 	size_t longest = 0;
-	if (!scanner->project)
-		return 0;
-	FL_EACH (entry, fl_project_settings(scanner->project)->entries) {
-		if (strcmp(entry->section, "project") != 0 || strcmp(entry->key, key) != 0)
-			continue;
-		for (fl_span rest = fl_span_of(entry->value), prefix; fl_span_next(&rest, ',', &prefix);)
-			if (is_under(frame, resolved, fl_span_trim(prefix)))
-				longest = FL_MAX(longest, fl_span_trim(prefix).size);
-	}
+	FL_EACH (prefix, *prefixes)
+		if (is_under(frame, resolved, fl_span_of(*prefix)))
+			longest = FL_MAX(longest, strlen(*prefix));
 	return longest;
 }
 
@@ -98,9 +91,13 @@ static bool is_application(fl_trace_scanner *scanner, const struct draft_frame *
 	const char *resolved = resolve_frame(scanner, frame);
 	if (scanner->app.count)
 		return is_chosen(scanner, frame, resolved);
-	size_t as_app = listed(scanner, "app", frame, resolved), as_library = listed(scanner, "library", frame, resolved);
-	if (as_app || as_library)
-		return as_app >= as_library;
+	if (scanner->project) {
+		const struct fl_prefixes *listed = fl_project_prefixes(scanner->project);
+		size_t as_app = longest_prefix(&listed->app, frame, resolved);
+		size_t as_library = longest_prefix(&listed->library, frame, resolved);
+		if (as_app || as_library)
+			return as_app >= as_library;
+	}
 	if (frame->by_package)
 		return resolved || (!frame->library && !classes_resolve);
 	if (resolved)
@@ -111,23 +108,16 @@ static bool is_application(fl_trace_scanner *scanner, const struct draft_frame *
 /* A file: URL becomes the path that it stands for. */
 static fl_span plain_path(fl_span file, fl_arena *arena)
 {
-	if (!fl_span_eat(&file, "file://"))
+	FL_SCOPED(fl_buf) path = {0};
+	if (!fl_path_from_url(file, &path))
 		return file;
-	file = fl_span_from(file, fl_span_at(file, 2) == ':');
-	char *path = fl_arena_alloc(arena, file.size + 1);
-	size_t size = 0;
-	for (size_t at = 0; at < file.size; at++) {
-		bool escaped =
-			file.data[at] == '%' && fl_is_hex(fl_span_at(file, at + 1)) && fl_is_hex(fl_span_at(file, at + 2));
-		path[size++] =
-			(char)(escaped ? strtol((char[]){file.data[at + 1], file.data[at + 2], '\0'}, NULL, 16) : file.data[at]);
-		at += escaped ? 2 : 0;
-	}
-	return (fl_span){path, size};
+	return (fl_span){fl_arena_copy(arena, fl_buf_str(&path), path.size), path.size};
 }
 
 void settle_frames(fl_trace_scanner *scanner, struct draft *draft, fl_arena *arena)
 {
+	if (scanner->places.count > REMEMBERED_PLACES)
+		forget_places(scanner);
 	FL_EACH (link, draft->links)
 		FL_EACH (frame, link->frames)
 			frame->file = plain_path(frame->file, arena);
@@ -177,12 +167,13 @@ void check_source(fl_trace_scanner *scanner, struct fl_frame *frame)
 	}
 }
 
-void free_places(fl_trace_scanner *scanner)
+void forget_places(fl_trace_scanner *scanner)
 {
 	FL_EACH (place, scanner->places) {
 		free(place->text);
 		free(place->lines.items);
 	}
-	free(scanner->places.items);
+	scanner->places.count = 0;
 	fl_names_free(&scanner->files);
+	scanner->files = (fl_names){0};
 }

@@ -4,7 +4,7 @@
  */
 #include "scanner.h"
 
-enum { NARROWEST = 56, NARROWEST_MAIL = 70, WIDEST_MAIL = 78, WIDEST = 135, MOST_PIECES = 4, WRAP_REACH = 40 };
+enum { NARROWEST_MAIL = 70, WIDEST_MAIL = 78, WIDEST = 135, MOST_PIECES = 4, WRAP_REACH = 40 };
 
 struct wrapping {
 	size_t first, last; /* the first and last broken frames */
@@ -30,7 +30,7 @@ static bool is_frame_line(fl_trace_scanner *scanner, const struct line *line)
 static bool may_continue(const struct line *line, const struct line *next)
 {
 	return line->body.size && next->body.size && !next->indent && line->text.size <= WIDEST &&
-	       line->text.size + 1 + fl_span_head(next->body, fl_span_find(next->body, " ")).size >= NARROWEST;
+	       line->text.size + 1 + fl_span_head(next->body, fl_span_find(next->body, " ")).size >= NARROWEST_WRAP;
 }
 
 /* A frame that reads as whole may still have lost its end to the next line. */

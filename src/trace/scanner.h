@@ -1,7 +1,8 @@
 /*
- * The stages of a scan. windows.c keeps the lines near a sign; layers.c takes their envelopes off; streams.c keeps
- * them by writer; mail.c, fields.c, structured.c and markup.c open texts inside lines; margin.c and rewrap.c mend what
- * is left; the dialects write drafts; and groups.c, with places.c and tree.c, turns those into traces.
+ * The stages of a scan. windows.c keeps the lines near a sign; mail.c and wrapped_log.c undo what mail did to them;
+ * layers.c takes their envelopes off; fields.c, structured.c and markup.c open texts inside lines; streams.c keeps the
+ * lines by writer; margin.c and rewrap.c mend what is left; the dialects write drafts; and groups.c, with places.c and
+ * tree.c, turns those into traces.
  */
 #pragma once
 
@@ -9,7 +10,14 @@
 #include "faultline/envelope.h"
 #include "sieve.h"
 
-enum { MOST_LAYERS = 10 };
+enum {
+	MOST_LAYERS = 10,
+	/* Nothing wraps lines at fewer columns than this. */
+	NARROWEST_WRAP = 56,
+};
+/* How a prefix with a time in it starts: a date, the time of day, or a BuildKit step and its seconds. */
+#define TIMED_PREFIX \
+	"\\[?(?:\\d{4}[-/]\\d\\d[-/]\\d\\d|(?:[A-Z][a-z]{2} +\\d\\d? )?\\d\\d:\\d\\d:\\d\\d)|#\\d+ \\d+\\.\\d+"
 #define BATCH_BYTES ((size_t)16 << 20)
 
 /* What the text around a stream says of the traces in it. */
@@ -49,6 +57,20 @@ struct mail {
 	fl_buf decoded;
 };
 
+struct piece {
+	fl_span text;
+	size_t number;
+	bool starts_entry;
+};
+
+/* Lines that may be the pieces of a log's entries, held back until that is known. */
+struct wrapped_log {
+	FL_VEC(struct piece) pieces;
+	size_t entries;
+	size_t last_entry; /* the index of its first piece */
+	fl_arena arena;
+};
+
 /* The streams of one text. */
 struct reading {
 	fl_trace_scanner *scanner;
@@ -59,6 +81,7 @@ struct reading {
 	size_t last_stream;
 	size_t held_bytes;
 	struct mail mail;
+	struct wrapped_log wrapped_log;
 	fl_peeler peelers[MOST_LAYERS];
 	struct element element;
 	size_t found; /* how many traces it has given */
@@ -102,6 +125,7 @@ struct fl_trace_scanner {
 	FL_VEC(struct group) groups;
 	fl_names keys; /* numbers `group_of_key` */
 	FL_VEC(size_t) group_of_key;
+	size_t kept_frames;
 
 	const char *input_name;
 	size_t input;    /* counts the inputs */
@@ -112,6 +136,8 @@ struct fl_trace_scanner {
 /* The text without colours, and with the no-break spaces of web pages as blanks. May use `scratch`. */
 fl_span plain_text(fl_span text, fl_buf *scratch);
 void reading_add(struct reading *reading, struct arrival *arrival);
+/* The same for a text that is rid of what mail did to it. */
+void add_enveloped(struct reading *reading, const struct arrival *arrival, fl_span text);
 /* Reads all that the streams hold, as if the text ended here. */
 void reading_flush(struct reading *reading);
 void reading_free(struct reading *reading);
@@ -146,12 +172,20 @@ bool spell_out_exception(fl_span record, fl_buf *out);
 /* Sets *line to the arrival's text without quotation and encoding. False if it goes on in the next line. */
 bool read_mail_line(struct mail *mail, struct arrival *arrival, fl_span *line);
 
+/* wrapped_log.c */
+/* Takes a line that may be a piece of an entry. For any other, passes on those that it holds and returns false. */
+bool hold_piece(struct reading *reading, size_t number, fl_span line);
+void release_pieces(struct reading *reading);
+void wrapped_log_free(struct wrapped_log *log);
+
 /* markup.c */
 /* Takes a line that opens, continues or closes an element. False for any other. */
 bool read_markup(struct reading *reading, const struct arrival *arrival, fl_span line);
 void close_markup(struct reading *reading);
 
 /* margin.c, rewrap.c */
+/* A hash of the words of a prefix that are not numbers or times. */
+uint64_t margin_names(fl_span prefix);
 void remove_margins(fl_trace_scanner *scanner, struct stream *stream);
 void rejoin_wrapped(fl_trace_scanner *scanner, struct stream *stream, bool is_mail);
 
@@ -162,7 +196,7 @@ void settle_frames(fl_trace_scanner *scanner, struct draft *draft, fl_arena *are
 const char *resolve_frame(fl_trace_scanner *scanner, const struct draft_frame *frame);
 /* Compares the source that a frame quotes with the project's file. */
 void check_source(fl_trace_scanner *scanner, struct fl_frame *frame);
-void free_places(fl_trace_scanner *scanner);
+void forget_places(fl_trace_scanner *scanner);
 
 /* tree.c */
 struct ordered_link {
@@ -187,3 +221,5 @@ const char *keep_text(fl_traces *traces, fl_span text);
 
 /* groups.c */
 void commit_draft(fl_trace_scanner *scanner, struct draft *draft, struct parser *p);
+/* Ends the input with an error about a limit that was passed at a line, unless there is one already. */
+FL_PRINTF(3, 4) void refuse_input(fl_trace_scanner *scanner, size_t line, const char *format, ...);

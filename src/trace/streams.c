@@ -147,13 +147,9 @@ static void read_stream(struct reading *reading, struct stream *stream, bool end
 
 static void refuse_length(struct reading *reading, const struct stream *stream)
 {
-	fl_trace_scanner *scanner = reading->scanner;
-	if (!scanner->error)
-		scanner->error =
-			fl_error_new(FL_ELIMIT, "%s:%zu: a trace here is longer than %s lines or %zu MB; cut out its middle",
-		                 scanner->input_name ? scanner->input_name : "the text",
-		                 stream->lines.count ? stream->lines.items[0].number : 1, FL_GROUPED(FL_TRACE_LINE_LIMIT),
-		                 FL_TRACE_BYTE_LIMIT >> 20);
+	refuse_input(reading->scanner, stream->lines.count ? stream->lines.items[0].number : stream->last_number,
+	             "a trace here is longer than %s lines or %zu MB; cut out its middle", FL_GROUPED(FL_TRACE_LINE_LIMIT),
+	             FL_TRACE_BYTE_LIMIT >> 20);
 }
 
 static bool is_too_long(const struct stream *stream)

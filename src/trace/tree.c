@@ -4,6 +4,8 @@
 enum {
 	/* Shared frames are restored for this many links at each end of a trace, which keeps a deep one linear. */
 	RESTORED_LINKS = 32,
+	/* And this many for each: as many as the JVM records by default. */
+	RESTORED_FRAMES = 1024,
 	LONGEST_CYCLE = 64,
 };
 
@@ -64,15 +66,18 @@ void order_links(const struct draft *draft, link_order *out)
 static void restore(struct draft *draft, size_t index)
 {
 	struct draft_link *link = &draft->links.items[index];
-	for (size_t at = link->parent; link->shared && at != FL_NONE; at = draft->links.items[at].parent) {
+	size_t room = RESTORED_FRAMES;
+	for (size_t at = link->parent; room && link->shared && at != FL_NONE; at = draft->links.items[at].parent) {
 		const struct draft_link *outer = &draft->links.items[at];
 		if (link->shared <= outer->shared)
 			continue;
 		size_t wanted = link->shared - outer->shared;
 		size_t known = FL_MIN(wanted, outer->frames.count);
-		for (size_t i = outer->frames.count - known; i < outer->frames.count; i++)
-			FL_PUSH(link->frames, outer->frames.items[i]);
-		link->omitted += wanted - known;
+		size_t restored = FL_MIN(known, room);
+		for (size_t i = 0; i < restored; i++)
+			FL_PUSH(link->frames, outer->frames.items[outer->frames.count - known + i]);
+		room -= restored;
+		link->omitted += wanted - restored;
 		link->shared = outer->shared;
 	}
 }

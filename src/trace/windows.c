@@ -42,7 +42,8 @@ void fl_trace_scanner_free(fl_trace_scanner *scanner)
 		fl_zone_free(scanner->zone);
 	free(scanner->groups.items);
 	free(scanner->group_of_key.items);
-	free_places(scanner);
+	forget_places(scanner);
+	free(scanner->places.items);
 	fl_peeler_free(&scanner->peeler);
 	fl_strings_free(&scanner->app);
 	sieve_free(&scanner->sieve);

@@ -21,6 +21,16 @@ ONE_OF_EACH_FAMILY = [
     "ruby-cause",
     "php-next-chain",
 ]
+AWKWARD_PAIRS = [
+    *((inner, "mail-wrapped") for inner in ["docker", "json-field", "logfmt", "compose", "journald", "logger"]),
+    ("json-field", "mail-wrapped", "quoted"),
+    ("docker", "logger"),
+    ("json-lines", "buildkit"),
+    ("json-lines", "clock", "markdown"),
+    ("cri-split", "actions"),
+    ("cri-split", "clock"),
+    ("syslog", "journald"),
+]
 
 
 def traceback(*frames, error="KeyError: 'ch'"):
@@ -48,7 +58,7 @@ def test_recorded_traces(faultline, language):
     assert {name: what for name, what in mistakes.items() if what} == {}
 
 
-@pytest.mark.parametrize("envelopes", [(name,) for name in ENVELOPES] + COMBINATIONS, ids="+".join)
+@pytest.mark.parametrize("envelopes", [(name,) for name in ENVELOPES] + COMBINATIONS + AWKWARD_PAIRS, ids="+".join)
 def test_every_family_in_an_envelope(faultline, envelopes):
     faultline.write({name: wrapped(CASES[name], envelopes) for name in ONE_OF_EACH_FAMILY})
     traces = faultline.json("trace", *ONE_OF_EACH_FAMILY)["traces"]

@@ -2,6 +2,8 @@
 #include "../parser.h"
 
 #define PANICS_KEPT 10000
+/* Each of the first few panics keeps so many of the frames that it shares with those before it. */
+enum { PANICS_WITH_CALLERS = 16, CALLERS_KEPT = 1024 };
 
 struct panic {
 	fl_span type, message;
@@ -170,8 +172,8 @@ static void split_panics(struct draft *draft, const panics *found)
 			size_t link = draft_link(draft, FL_NONE, FL_LINK_OUTERMOST, panic.type, panic.message);
 			if (link)
 				draft_wrap(draft, link, link - 1, FL_LINK_CONTEXT);
-			/* Each keeps its callers too, unless very many panics would make that slow. */
-			for (size_t k = start; k < (i < 16 ? whole.frames.count : end); k++)
+			size_t last = i < PANICS_WITH_CALLERS ? FL_MIN(whole.frames.count, end + CALLERS_KEPT) : end;
+			for (size_t k = start; k < last; k++)
 				draft_frame(draft, link, whole.frames.items[k]);
 			draft->links.items[link].omitted = whole.omitted;
 		}

@@ -64,7 +64,10 @@ static size_t read_ipython(struct parser *p, size_t at)
 		relation = python_connector(parser_body(p, at));
 		at = parser_skip_blanks(p, at + 1);
 	}
-	return draft_last_frame(draft, 0) ? end : 0;
+	FL_EACH (link, draft->links)
+		if (link->frames.count)
+			return end;
+	return pass_over_chain(p, end);
 }
 
 const struct dialect fl_ipython_dialect = {

@@ -3,6 +3,8 @@
 
 #define CLASS_NAME "(?:[A-Za-z_$][\\w$]*+\\.)++[A-Z_$][\\w$\\x80-\\xff]*+"
 #define THROWABLE_SUFFIX "(?:Exception|Error|Throwable|Failure|Fault)"
+/* The most lines of a thread dump that are neither a frame nor a heading. */
+#define THREAD_GAP 30
 
 /* The main chain, or a suppressed exception with its own causes. */
 struct branch {
@@ -45,11 +47,12 @@ static fl_span source_path(struct parser *p, fl_span function, fl_span file)
 	return (fl_span){path, folder + file.size};
 }
 
-/* The groups are the module and class loader, the method, the file and the line. */
+/* The groups are the module and class loader, the method, the file and the line. jstack names the module last. */
 static bool match_frame(fl_span body, fl_span groups[static 5])
 {
 	return fl_pattern_match(FL_PATTERN("^(?:at\\s+)?((?:[\\w.@+-]*+/){0,2})([\\w$\\x80-\\xff]++\\.[^(:]++)"
-	                                   "\\((?:Native Method|Unknown Source(?::\\d+)?|<generated>|"
+	                                   "\\((?:[\\w.]++@[\\w.+-]++/|(?:java|jdk)\\.[\\w.]++/)?"
+	                                   "(?:Native Method|Unknown Source(?::\\d+)?|<generated>|"
 	                                   "([^:()]+\\.(?:java|kts?|scala|sc|groovy|gradle|cljc?|jsp|aj)|SourceFile)"
 	                                   "(?::(-?\\d+))?)\\)(?: ?~?\\[.*\\]| \\{.*\\})?$"),
 	                        body, groups, 5);
@@ -270,32 +273,54 @@ static void mark_strangers(struct draft *draft)
 
 static bool match_thread(fl_span body, fl_span groups[static 2])
 {
-	return fl_pattern_match(FL_PATTERN("^\"(.*)\"(?::$| .*(?:prio=|tid=|Id=))"), body, groups, 2);
+	return fl_pattern_match(FL_PATTERN("^(?|\"(.*)\"(?::$| .*(?:prio=|tid=|Id=))|#\\d+ \"(.*)\")"), body, groups, 2);
 }
 
-/* jstack and the like: every thread's stack, under its name in quotes. */
+/* The first thread that runs the application's code stands for a dump; the others hang from it. */
+static void choose_thread(struct draft *draft, fl_span type)
+{
+	size_t chosen = 0;
+	while (chosen < draft->links.count && !draft_has_own_frame(draft, chosen))
+		chosen++;
+	chosen = chosen < draft->links.count ? chosen : 0;
+	draft->links.items[chosen].type = type;
+	for (size_t i = 0; i < draft->links.count; i++)
+		if (i != chosen)
+			draft_wrap(draft, chosen, i, FL_LINK_THREAD);
+}
+
+/* jstack and the like: every thread's stack, under its name in quotes. Those in a deadlock are listed again. */
 static size_t read_thread_dump(struct parser *p, size_t first)
 {
+	static const char deadlock_heading[] = "Java stack information for the threads listed above:";
 	struct draft *draft = draft_start(p, first);
+	bool is_deadlock = fl_span_is(parser_body(p, parser_previous(p, parser_previous(p, first))), deadlock_heading);
 	size_t end = first;
 	fl_span g[2], thread = NO_TEXT;
-	for (size_t at = first; at < end + 30 && parser_has(p, at); at++) {
+	for (size_t at = first; at < end + THREAD_GAP && parser_has(p, at); at++) {
 		fl_span body = parser_body(p, at);
 		if (match_thread(body, g)) {
 			thread = g[1];
 			end = at + 1;
 		} else if (is_frame(body)) {
 			if (thread.size || !draft->links.count)
-				draft_link(draft, draft->links.count ? 0 : FL_NONE, FL_LINK_THREAD,
-				           draft->links.count ? NO_TEXT : FL_SPAN("thread dump"), thread);
+				draft_link(draft, FL_NONE, FL_LINK_OUTERMOST, NO_TEXT, thread);
 			thread = NO_TEXT;
 			read_frame(p, draft, draft->links.count - 1, body);
 			end = at + 1;
+		} else if (!is_deadlock && fl_span_is(body, deadlock_heading) &&
+		           parser_find(p, at, THREAD_GAP, is_frame) != FL_NONE) {
+			is_deadlock = true;
+			parser_clear(p);
+			draft = draft_start(p, at);
 		} else if (starts_another(body) && !fl_span_has(body, "Thread.State") && !fl_span_starts(body, "\"")) {
 			break;
 		}
 	}
-	return draft->links.count ? end : 0;
+	if (!draft->links.count)
+		return 0;
+	choose_thread(draft, is_deadlock ? FL_SPAN("deadlock") : FL_SPAN("thread dump"));
+	return end;
 }
 
 /* An uncaught error may have no stack at all, when memory has run out. */
@@ -352,31 +377,43 @@ static size_t read_java(struct parser *p, size_t at)
 
 const struct dialect fl_java_dialect = {
 	.language = "java",
-	.signs = SIGNS(".java:", ".kt:", ".kts:", ".scala:", ".groovy:", ".clj:", "(Native Method)", "(Unknown Source",
+	.signs = SIGNS(".java:", ".kt:", ".kts:", ".scala:", ".groovy:", ".clj:", "Native Method)", "Unknown Source",
                    ".java)", "(SourceFile", "Exception in thread \""),
-	.landmark =
-		"(?:at |(?<=   ))[\\w$.@/<>-]+\\((?:[\\w$]+\\.\\w+:\\d+|Native Method|Unknown Source)\\)(?: ~?\\[[^]]*\\])?$",
+	.landmark = "(?:at |(?<=   ))[\\w$.@/<>-]+\\((?:[\\w.@+-]+/)?"
+				"(?:[\\w$]+\\.\\w+:\\d+|Native Method|Unknown Source)\\)(?: ~?\\[[^]]*\\])?$",
 	.read = read_java,
 };
 
-/* Gradle's short form gives each exception one line, with the test's own location and no message. */
+static bool match_brief(fl_span body, fl_span groups[static 4])
+{
+	return fl_pattern_match(FL_PATTERN("^(?:Caused by: )?(" CLASS_NAME ")(?: at (?:null|(\\S+)):(-?\\d+))?$"), body,
+	                        groups, 4);
+}
+
+/* Gradle's short form gives each exception one line, with no message and, if it has one, the test's own location. */
 static size_t read_gradle(struct parser *p, size_t at)
 {
-	fl_span test = test_above(p, at);
-	struct draft *draft = NULL;
 	fl_span g[4];
-	for (; test.size && CAPTURES(parser_body(p, at), "^(?:Caused by: )?(" CLASS_NAME ") at (\\S+):(\\d+)$", g); at++) {
-		if (!draft)
-			draft = draft_start(p, at);
-		draft->test = test;
+	if (!match_brief(parser_body(p, at), g))
+		return 0;
+	for (size_t limit = parser_back_limit(p, at, MESSAGE_REACH);
+	     at > limit && fl_span_starts(parser_body(p, at), "Caused by: ");)
+		at--;
+	fl_span test = test_above(p, at);
+	if (!test.size)
+		return 0;
+	struct draft *draft = draft_start(p, at);
+	draft->test = test;
+	for (; match_brief(parser_body(p, at), g); at++) {
 		size_t link = draft_link(draft, draft->links.count - 1, FL_LINK_CAUSE, g[1], NO_TEXT);
-		draft_frame(draft, link, (struct draft_frame){.file = g[2], .line = number_of(g[3])});
+		if (g[2].size)
+			draft_frame(draft, link, (struct draft_frame){.file = g[2], .line = number_of(g[3])});
 	}
-	return draft ? at : 0;
+	return draft->links.count ? at : 0;
 }
 
 const struct dialect fl_gradle_dialect = {
 	.language = "java",
-	.signs = SIGNS("Exception at ", "Error at ", "Failure at "),
+	.signs = SIGNS(".java:", ".kt:", ".groovy:", ".scala:", " at null:"),
 	.read = read_gradle,
 };

@@ -65,7 +65,7 @@ static size_t read_vitest(struct parser *p, size_t at)
 	size_t from = at;
 	while (from < at + MESSAGE_REACH && match_vitest(parser_body(p, from), g))
 		from++;
-	size_t end = parser_find(p, from, 5 * (size_t)MESSAGE_REACH, is_rule);
+	size_t end = parser_find(p, from, REPORT_REACH, is_rule);
 	if (end == FL_NONE)
 		end = FL_MIN(p->count, from + MESSAGE_REACH);
 	for (; at < from && match_vitest(parser_body(p, at), g); at++)
@@ -87,7 +87,7 @@ static size_t numbered_end(struct parser *p, size_t at, size_t number)
 {
 	size_t end = FL_NONE;
 	fl_span title;
-	for (size_t i = at + 1; i < (end == FL_NONE ? at + 5 * (size_t)MESSAGE_REACH : end + 20) && parser_has(p, i); i++) {
+	for (size_t i = at + 1; i < (end == FL_NONE ? at + REPORT_REACH : end + 20) && parser_has(p, i); i++) {
 		if (is_numbered(p, i, number + 1, &title))
 			return i;
 		if (fl_span_starts(parser_body(p, i), "at "))

@@ -7,13 +7,14 @@
 static bool is_runtime_file(fl_span file)
 {
 	return MATCHES(
-		file, "libsanitizer|compiler-rt|/libstdc\\+\\+|/include/c\\+\\+/|^/usr/(?:include|lib|bin/\\.\\./)|/glibc[-/]|"
-			  "(?:^|/)(?:sysdeps|csu|nptl|libio|stdio-common|libgcc|googletest|third_party|_deps)/|"
+		file, "libsanitizer|compiler-rt|/Fuzzer[A-Z]\\w*\\.cpp$|"
+			  "/libstdc\\+\\+|/include/c\\+\\+/|^/usr/(?:include|lib|bin/\\.\\./)|/e?glibc[-/]|"
+			  "(?:^|/)(?:bionic|sysdeps|csu|nptl|libio|stdio-common|libgcc|googletest|third_party|_deps)/|"
 			  "^\\.{1,2}/(?:stdlib|string|malloc|assert|signal|elf|debug|posix|misc|io|time|setjmp|wcsmbs)/|"
 			  "^(?:vg_replace_\\w+|hg_intercepts|drd_\\w+|libc-start|libc_start_call_main|libc_fatal|raise|abort|"
 			  "assert|pthread_\\w+|msort|malloc|strdup|v?f?s?n?printf(?:-[\\w-]+)?|io(?:f?puts|fwrite|fclose|vsprintf)|"
 			  "genops|fileops|strtol(?:_l)?|dl-[\\w-]+|stl_\\w+|new_allocator|alloc_traits|basic_string|"
-			  "unique_ptr|shared_ptr\\w*|char_traits|invoke|std_\\w+)\\.[ch]$|\\.(?:S|tcc)$");
+			  "unique_ptr|shared_ptr\\w*|char_traits|invoke|std_\\w+)\\.[ch]$|\\.(?:[Ss]|tcc)$");
 }
 
 struct draft_frame native_frame(fl_span function, fl_span file, fl_span line)
@@ -21,7 +22,7 @@ struct draft_frame native_frame(fl_span function, fl_span file, fl_span line)
 	struct draft_frame frame = {.function = function, .file = file, .line = number_of(line)};
 	frame.library =
 		is_runtime_file(file) ||
-		MATCHES(function, "^(?:(?:[\\w:*&]+ )?(?:std|__gnu_cxx|__cxxabiv1|testing)::|_IO_|"
+		MATCHES(function, "^(?:(?:[\\w:*&]+ )?(?:std|__gnu_cxx|__cxxabiv1|testing|fuzzer)::|_IO_|"
 	                      "__(?:interceptor|asan|tsan|msan|ubsan|sanitizer|libc|GI|pthread|cxa|assert)_)|@@?GLIBC");
 	return frame;
 }
@@ -79,7 +80,7 @@ static bool match_failure(fl_span body, fl_span groups[static 4])
 /* GoogleTest and cmocka: what a test prints between RUN and FAILED. Its first failed check stands for it. */
 static size_t read_bracketed(struct parser *p, size_t at, fl_span test)
 {
-	size_t verdict = parser_find(p, at + 1, 5 * (size_t)MESSAGE_REACH, is_verdict);
+	size_t verdict = parser_find(p, at + 1, REPORT_REACH, is_verdict);
 	struct draft *draft = NULL;
 	fl_span g[4], next[4];
 	for (size_t i = at + 1; fl_span_has(parser_body(p, verdict), "FAILED") && i < verdict; i++) {

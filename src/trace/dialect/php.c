@@ -1,5 +1,4 @@
-/* PHP: uncaught exceptions and their chains, fatal errors, Monolog's and Laravel's form, and Xdebug's stacks.
- */
+/* PHP: uncaught exceptions and their chains, fatal errors, Monolog's and Laravel's form, and Xdebug's stacks. */
 #include "php.h"
 
 #define PATH "((?:[A-Za-z]:\\\\|/|phar:|Command line|Standard input|[\\w.-]+[/\\\\.])(?:(?! in | at ).)*?)"
@@ -169,7 +168,7 @@ static size_t read_php(struct parser *p, size_t at)
 
 const struct dialect fl_php_dialect = {
 	.language = "php",
-	.signs = SIGNS(".php(", ".php:", ".php on line ", "Stack trace:", "[stacktrace]"),
+	.signs = SIGNS(".php(", ".php:", ".php on line ", "Parse error: ", "Stack trace:", "[stacktrace]"),
 	.hints = SIGNS(".php", "{main}"),
 	.landmark = "(?:#\\d+ (?:[^#]*\\.php\\(\\d+\\): .*|\\{main\\})|(?:PHP )?(?:Fatal|Parse) error: .* on line \\d+)$",
 	.read = read_php,

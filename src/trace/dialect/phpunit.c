@@ -18,7 +18,7 @@ static bool ends_phpunit_message(fl_span body)
 /* Reads a message and the places under it as a link. */
 static size_t read_phpunit_link(struct parser *p, struct draft *draft, size_t at)
 {
-	size_t end = parser_find(p, at, 5 * (size_t)MESSAGE_REACH, ends_phpunit_message);
+	size_t end = parser_find(p, at, REPORT_REACH, ends_phpunit_message);
 	fl_span g[3];
 	if (!match_place(parser_body(p, end), g))
 		return 0;
@@ -66,8 +66,7 @@ static size_t read_phpunit(struct parser *p, size_t at)
 	fl_span body = parser_body(p, at);
 	if (MATCHES(body, "^There (?:was|were) \\d+ (?:(?:risky|skipped|incomplete) tests?|warnings?|PHPUnit .*):$")) {
 		size_t end = at + 1;
-		while (parser_has(p, end) && end < at + 5 * (size_t)MESSAGE_REACH &&
-		       !MATCHES(parser_body(p, end), "^(?:--$|Tests: )"))
+		while (parser_has(p, end) && end < at + REPORT_REACH && !MATCHES(parser_body(p, end), "^(?:--$|Tests: )"))
 			end++;
 		return end;
 	}

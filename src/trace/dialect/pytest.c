@@ -202,6 +202,9 @@ static size_t read_report(struct parser *p, size_t first, size_t from, size_t ma
 		}
 		if (at_margin && (r.complete || ends_report(line->body) || fl_span_has(line->body, "(most recent call last)")))
 			break;
+		/* With no heading and no location so far, a second run of E lines is another failure's. */
+		if (at_margin && r.has_error && !test.size && is_error_line(line->body) && !draft_last_frame(r.draft, r.link))
+			break;
 		size_t next = line->body.size ? read_line(&r, at, margin) : 0;
 		at = next ? (end = next) : at + 1;
 	}

@@ -274,6 +274,14 @@ static size_t read_call_stack(struct parser *p, struct draft *draft, size_t link
 	return end;
 }
 
+size_t pass_over_chain(struct parser *p, size_t end)
+{
+	bool is_chain = p->drafts.items[0].links.count > 1;
+	if (is_chain)
+		parser_clear(p);
+	return is_chain ? end : 0;
+}
+
 static size_t read_traceback(struct parser *p, size_t first)
 {
 	struct traceback t = {.p = p, .draft = draft_start(p, first), .link = FL_NONE};
@@ -297,7 +305,7 @@ static size_t read_traceback(struct parser *p, size_t first)
 		frames += t.draft->links.items[i].frames.count;
 	}
 	if (!frames)
-		return 0;
+		return pass_over_chain(p, end);
 	if (t.link != FL_NONE)
 		end = read_call_stack(p, t.draft, t.link, end);
 	const struct draft_frame *outermost = draft_last_frame(t.draft, 0);
@@ -328,7 +336,8 @@ static size_t read_doctest(struct parser *p, size_t at, struct draft_frame examp
 	size_t next = raised < end ? read_traceback(p, raised) : FL_MIN(end, at + MESSAGE_REACH);
 	if (raised >= end)
 		draft_single(p, at, NO_TEXT, parser_message(p, NO_TEXT, at + 1, next), example)->is_assertion = true;
-	p->drafts.items[0].test = example.function;
+	if (p->drafts.count)
+		p->drafts.items[0].test = example.function;
 	return next;
 }
 

@@ -11,3 +11,8 @@ bool python_frame(fl_span body, struct draft_frame *frame);
 bool python_exception(fl_span body, fl_span *type, fl_span *message);
 /* Reads pytest's `____ name ____`. */
 bool pytest_heading(fl_span body, fl_span *test);
+/*
+ * What a dialect returns for a draft that has no frame. A chain is dropped whole, up to `end`: reading it again from
+ * each of its links would take quadratic time.
+ */
+size_t pass_over_chain(struct parser *p, size_t end);

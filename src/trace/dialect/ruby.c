@@ -206,7 +206,7 @@ static size_t read_logged(struct parser *p, size_t at)
 	struct draft *draft = draft_single(p, FL_MIN(heading, at), named.type, named.message, (struct draft_frame){0});
 	draft->truncated = !named.type.size && !named.message.size;
 	struct draft_frame frame;
-	fl_span g[3];
+	fl_span g[4];
 	for (size_t link = 0;; at++) {
 		size_t sequel = parser_skip_blanks(p, at);
 		if (read_listed(parser_body(p, at), &frame)) {
@@ -214,11 +214,12 @@ static size_t read_logged(struct parser *p, size_t at)
 			continue;
 		}
 		bool own_line = fl_span_is(parser_body(p, sequel), "Caused by:");
-		if (!CAPTURES(parser_body(p, sequel + own_line), "^(Caused by:? )?(" CONSTANT "(?:: .*| \\(.*\\):?))$", g) ||
-		    !(own_line || g[1].size) || !ruby_exception(g[2], &named.type, &named.message))
+		if (!CAPTURES(parser_body(p, sequel + own_line), "^(Caused by:? )?(" CONSTANT ")(?|: (.*)| \\((.*)\\):?)$",
+		              g) ||
+		    !(own_line || g[1].size))
 			break;
-		link = draft_link(draft, link, FL_LINK_CAUSE, named.type, named.message);
-		at = sequel + own_line;
+		link = draft_link(draft, link, FL_LINK_CAUSE, g[2], g[3]);
+		at = parser_skip_blanks(p, sequel + own_line + 1) - 1;
 	}
 	return !draft->truncated || draft->links.items[0].frames.count > 1 ? at : 0;
 }

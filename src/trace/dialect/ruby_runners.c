@@ -14,7 +14,7 @@ static void read_rspec_stacks(struct parser *p, struct draft *draft, size_t at, 
 			draft_frame(draft, link, frame);
 		else if (fl_span_is(parser_body(p, at - 1), "# --- Caused by: ---") && ruby_exception(text, &type, &message))
 			link = draft_link(draft, link, FL_LINK_CAUSE, type, message);
-		else if (link && !last->frames.count)
+		else if (link && !last->frames.count && last->message.size < FL_TRACE_TEXT_KEPT)
 			last->message = parser_join(p, last->message, "\n", text);
 	}
 }
@@ -51,7 +51,7 @@ static void name_rspec_failure(struct parser *p, struct draft *draft, size_t at,
 
 static size_t read_rspec(struct parser *p, size_t at)
 {
-	size_t frames = parser_find(p, at + 1, 5 * (size_t)MESSAGE_REACH, is_rspec_frame);
+	size_t frames = parser_find(p, at + 1, REPORT_REACH, is_rspec_frame);
 	if (frames == FL_NONE)
 		return 0;
 	size_t end = frames;

@@ -5,9 +5,11 @@ static struct draft_frame place(fl_span file, fl_span line)
 {
 	struct draft_frame frame = {.line = number_of(line)};
 	frame.library = MATCHES(
-		file, "^/rustc/|^/rust/deps/|^/cargo/|[/\\\\](?:\\.?cargo[/\\\\](?:registry|git)|\\.?rustup|rustlib)[/\\\\]|"
-			  "^(?:src/lib|library/)(?:std|core|alloc|test)/|^(?:\\.{1,2}/)+(?:csu|nptl|sysdeps|misc)/|"
-			  "[/\\\\]target[/\\\\].*[/\\\\]out[/\\\\]|(?:^|/)vendor/");
+		file,
+		"^/rustc/|^/rust/deps/|^/cargo/|[/\\\\](?:\\.?cargo[/\\\\](?:registry|git)|\\.?rustup|rustlib)[/\\\\]|"
+		"^library[/\\\\](?:std|core|alloc|test)[/\\\\]|^<\\w+ macros>|"
+		"(?:^|src[/\\\\])lib(?:std|core|alloc|test|collections|panic_unwind|proc_macro)[/\\\\]|^(?:\\.{1,2}/)+(?:csu|nptl|sysdeps|misc)/|"
+		"[/\\\\]target[/\\\\].*[/\\\\]out[/\\\\]|(?:^|/)vendor/");
 	fl_span_eat(&file, "./");
 	frame.file = file;
 	return frame;
@@ -38,9 +40,9 @@ static size_t read_backtrace(struct parser *p, struct draft *draft, size_t link,
 		if (match_call(body, g)) {
 			draft_frame(draft, link, (struct draft_frame){.function = g[1]});
 		} else if (last && match_place(body, g)) {
-			/* A second place under one number is that of an inlined call, named on the line between. */
+			/* A second place under one number is that of an inlined call, and may be named on the line between. */
 			struct draft_frame frame = place(g[1], g[2]);
-			frame.function = last->line ? parser_body(p, at - 1) : last->function;
+			frame.function = last->line && at > end ? parser_body(p, at - 1) : last->function;
 			*(last->line ? draft_frame(draft, link, frame) : last) = frame;
 		} else if (fl_span_starts(body, "note: ") || fl_span_has(body, "panicked at")) {
 			break;
@@ -68,7 +70,7 @@ static size_t read_old_panic(struct parser *p, size_t at, fl_span rest, fl_span 
 {
 	fl_span g[4];
 	for (size_t i = at; i < at + MESSAGE_REACH && parser_has(p, i); i++) {
-		if (!CAPTURES(i == at ? rest : parser_body(p, i), "^(.*)', (.+\\.rs):(\\d+)(?::\\d+)?$", g))
+		if (!CAPTURES(i == at ? rest : parser_body(p, i), "^(.*)', (.+\\.rs|<.+>):(\\d+)(?::\\d+)?$", g))
 			continue;
 		*message = i == at ? g[1] : parser_join(p, parser_message(p, rest, at + 1, i), "\n", g[1]);
 		*frame = place(g[2], g[3]);
@@ -93,14 +95,6 @@ static size_t read_new_panic(struct parser *p, size_t at, fl_span rest, fl_span 
 	return end;
 }
 
-static bool has_own_frame(const struct draft_link *link)
-{
-	FL_EACH (frame, link->frames)
-		if (frame->line && !frame->library)
-			return true;
-	return false;
-}
-
 /* Reads one panic, whose heading is at `at`, as a link. */
 static size_t read_panic(struct parser *p, struct draft *draft, size_t at, size_t parent)
 {
@@ -113,9 +107,12 @@ static size_t read_panic(struct parser *p, struct draft *draft, size_t at, size_
 	if (!end)
 		return 0;
 	size_t link = draft_link(draft, parent, FL_LINK_RELATED, FL_SPAN("panic"), message);
+	/* Older versions print their note before the backtrace. */
+	if (fl_span_starts(parser_body(p, end), "note: ") && is_backtrace_heading(parser_body(p, end + 1)))
+		end++;
 	if (is_backtrace_heading(parser_body(p, end)))
 		end = read_backtrace(p, draft, link, end + 1);
-	if (!has_own_frame(&draft->links.items[link]))
+	if (!draft_has_own_frame(draft, link))
 		draft_innermost_frame(draft, link, frame);
 	draft->truncated |= !message.size && !parser_has(p, end);
 	return end + fl_span_starts(parser_body(p, end), "note: ");

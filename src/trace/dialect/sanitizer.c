@@ -41,7 +41,6 @@ static bool match_undefined(fl_span body, fl_span groups[static 4])
 static fl_span kind_of(fl_span headline)
 {
 	fl_span g[2];
-
 	return CAPTURES(headline, "^(?:attempting )?(.+?)(?: on |: | \\(|$)", g) ? g[1] : headline;
 }
 

@@ -106,6 +106,18 @@ static void test_values_at_the_fault(FL_UNUSED void **state)
 	assert_locals(brief, "n=0;");
 }
 
+static void test_a_long_value_does_not_end_a_backtrace(FL_UNUSED void **state)
+{
+	FL_SCOPED(fl_buf) text = {0};
+	fl_buf_puts(&text, "#0  f (n=1) at a.c:3\n        table = {\n");
+	for (size_t i = 0; i < 40; i++)
+		fl_buf_puts(&text, "          {1, 2},\n");
+	fl_buf_puts(&text, "        }\n#1  0x0000000000401000 in main () at a.c:9\n");
+	FL_AUTO(fl_traces) *traces = scan(fl_buf_span(&text));
+	assert_int_equal(traces->all.count, 1);
+	assert_int_equal(traces->all.items[0].links[0].frame_count, 2);
+}
+
 static void test_different_tests_stay_apart(FL_UNUSED void **state)
 {
 	FL_AUTO(fl_trace_scanner) *scanner = fl_trace_scanner_new(NULL, NULL, NULL);
@@ -213,6 +225,7 @@ int main(void)
 		cmocka_unit_test(test_folding_loses_no_frame),
 		cmocka_unit_test(test_classes),
 		cmocka_unit_test(test_values_at_the_fault),
+		cmocka_unit_test(test_a_long_value_does_not_end_a_backtrace),
 		cmocka_unit_test(test_different_tests_stay_apart),
 		cmocka_unit_test(test_every_instance_in_a_long_log_is_found_on_its_line),
 		cmocka_unit_test(test_very_large_traces),

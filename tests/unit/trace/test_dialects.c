@@ -238,6 +238,132 @@ static void test_records_and_mail(FL_UNUSED void **state)
 	assert_examples(examples, FL_COUNT(examples));
 }
 
+static void test_debuggers(FL_UNUSED void **state)
+{
+	static const struct example examples[] = {
+		{"* thread #2: tid = 0x5a, 0x0000000100003f74 a`get + 4, stop reason = EXC_BAD_ACCESS (code=1, address=0x0)\n"
+	     "  * frame #0: 0x0000000100003f74 a`(anonymous namespace)::get(p=0x0) const + 4 at a.cc:3\n",
+	     "EXC_BAD_ACCESS: (code=1, address=0x0) @ a.cc:3"},
+		{"* thread #2, stop reason = signal SIGABRT\n"
+	     "    frame #0: 0x0000000100003f74 libc.so.6`raise + 9\n"
+	     "(lldb) bt all\n"
+	     "  thread #1, name = 'a'\n"
+	     "    frame #0: 0x0000000100003f74 a`main at a.c:9:5\n"
+	     "* thread #2, stop reason = signal SIGABRT\n"
+	     "  * frame #0: 0x0000000100003f74 libc.so.6`raise + 9\n"
+	     "    frame #1: 0x0000000100003f74 a`work at a.c:4:2 [opt]\n"
+	     "  thread #3\n"
+	     "    frame #0: 0x0000000100003f74 a`idle at a.c:7:2\n",
+	     "SIGABRT + thread #1 + thread #3 @ a.c:4"},
+		{"* thread #1, stop reason = breakpoint 1.1\n"
+	     "  * frame #0: 0x0000000100003f74 a`f at a.c:1\n"
+	     "    frame #1: 0x0000000100003f74 a`main at a.c:9\n"
+	     "* thread #1, stop reason = Heap buffer overflow\n"
+	     "  * frame #0: a`f at a.c:2\n",
+	     "Heap buffer overflow @ a.c:2"},
+		{"    frame #4: 0x0000000100003f74 a`f at a.c:1\n"
+	     "    frame #5: 0x0000000100003f74 a`main at a.c:9\n",
+	     "(unnamed failure) @ a.c:1 (truncated)"},
+		{"Program terminated with signal SIGSEGV, Segmentation fault.\n"
+	     "#0  0x00007f7700001000 in strlen () at /lib64/libc.so.6\n"
+	     "#1  0x0000000000401000 in greet (who=0x0) at a.c:4\n",
+	     "SIGSEGV: Segmentation fault @ a.c:4"},
+	};
+	assert_examples(examples, FL_COUNT(examples));
+}
+
+static void test_the_jvm_and_its_tools(FL_UNUSED void **state)
+{
+	static const struct example examples[] = {
+		{"\"Reference Handler\" #2 daemon prio=10 tid=0x1\n"
+	     "   java.lang.Thread.State: RUNNABLE\n"
+	     "\tat java.lang.ref.Reference.waitForReferencePendingList(java.base@17.0.2/Native Method)\n"
+	     "\n"
+	     "\"w\" #9 prio=5 tid=0x2\n"
+	     "   java.lang.Thread.State: TIMED_WAITING (sleeping)\n"
+	     "\tat java.lang.Thread.sleep(java.base@17.0.2/Native Method)\n"
+	     "\tat a.B.d(B.java:8)\n",
+	     "thread dump: w + Reference Handler @ a/B.java:8"},
+		{"\"main\" #1 prio=5 tid=0x1\n"
+	     "\tat a.B.main(B.java:20)\n"
+	     "\n"
+	     "Found one Java-level deadlock:\n"
+	     "\"x\":\n"
+	     "  which is held by \"y\"\n"
+	     "\n"
+	     "Java stack information for the threads listed above:\n"
+	     "=====\n"
+	     "\"x\":\n"
+	     "\tat a.B.c(B.java:3)\n"
+	     "\"y\":\n"
+	     "\tat a.B.d(B.java:8)\n",
+	     "deadlock: x + y @ a/B.java:3"},
+		{"#31 \"order-7\" virtual\n"
+	     "      java.base/java.lang.VirtualThread.park(VirtualThread.java:596)\n"
+	     "      a.B.c(B.java:3)\n",
+	     "thread dump: order-7 @ a/B.java:3"},
+		{"CartTest > pays() FAILED\n"
+	     "    org.mockito.exceptions.verification.WantedButNotInvoked at CartTest.kt:9\n",
+	     "[CartTest > pays()] org.mockito.exceptions.verification.WantedButNotInvoked @ CartTest.kt:9"},
+		{"CartTest > loads() FAILED\n"
+	     "    java.lang.IllegalStateException\n"
+	     "        Caused by: a.BeanException at Beans.java:80\n"
+	     "            Caused by: a.DriverException at null:-1\n",
+	     "[CartTest > loads()] java.lang.IllegalStateException < a.BeanException < a.DriverException @ Beans.java:80"},
+	};
+	assert_examples(examples, FL_COUNT(examples));
+}
+
+static void test_old_rust_ruby_and_ipython(FL_UNUSED void **state)
+{
+	static const struct example examples[] = {
+		{"thread 'main' panicked at 'no value', libcore/option.rs:345:21\n"
+	     "note: Some details are omitted, run with `RUST_BACKTRACE=full` for a verbose backtrace.\n"
+	     "stack backtrace:\n"
+	     "   0: std::panicking::default_hook\n"
+	     "             at /checkout/src/libstd/panicking.rs:211\n"
+	     "             at libstd/panicking.rs:227\n"
+	     "   1: shop::total\n"
+	     "             at ./src/main.rs:4\n",
+	     "panic: no value @ src/main.rs:4"},
+		{"thread '<main>' panicked at 'no', <std macros>:3\n", "panic: no"},
+		{"IOError (no cart):\n"
+	     "\n"
+	     "app/a.rb:4:in 'Cart#total'\n"
+	     "\n"
+	     "Caused by: KeyError (no key):\n"
+	     "\n"
+	     "app/b.rb:2:in 'Hash#fetch'\n",
+	     "IOError: no cart < KeyError: no key @ app/b.rb:2"},
+		{"KeyError     Traceback (most recent call last)\n"
+	     "KeyError: 1\n"
+	     "\n"
+	     "The above exception was the direct cause of the following exception:\n"
+	     "\n"
+	     "ValueError     Traceback (most recent call last)\n"
+	     "File a.py:2, in f()\n"
+	     "----> 2 g()\n"
+	     "ValueError: x\n",
+	     "ValueError: x < KeyError: 1 @ a.py:2"},
+	};
+	assert_examples(examples, FL_COUNT(examples));
+}
+
+static void test_what_only_looks_enveloped_or_wrapped(FL_UNUSED void **state)
+{
+	static const struct example examples[] = {
+		{"09:15:00 a.HttpException: 502 {\"timestamp\":1,\"message\":\"down\"}\n"
+	     "\tat a.B.c(B.java:3)\n",
+	     "a.HttpException: 502 {\"timestamp\":1,\"message\":\"down\"} @ a/B.java:3"},
+		{"2026-03-14 09:15:00 ERROR the nightly import of the stock list failed\n"
+	     "KeyError: no such warehouse in the list that was given\n"
+	     "/srv/shop/lib/shop/stock/importer.rb:3:in `f'\n"
+	     "2026-03-14 09:15:01 INFO done\n",
+	     "KeyError: no such warehouse in the list that was given @ /srv/shop/lib/shop/stock/importer.rb:3"},
+	};
+	assert_examples(examples, FL_COUNT(examples));
+}
+
 static void test_cut_short(FL_UNUSED void **state)
 {
 	static const struct example examples[] = {
@@ -346,6 +472,10 @@ int main(void)
 		cmocka_unit_test(test_older_and_other_spellings),
 		cmocka_unit_test(test_runners),
 		cmocka_unit_test(test_records_and_mail),
+		cmocka_unit_test(test_debuggers),
+		cmocka_unit_test(test_the_jvm_and_its_tools),
+		cmocka_unit_test(test_old_rust_ruby_and_ipython),
+		cmocka_unit_test(test_what_only_looks_enveloped_or_wrapped),
 		cmocka_unit_test(test_cut_short),
 		cmocka_unit_test(test_a_message_is_only_a_message),
 		cmocka_unit_test(test_only_talk),

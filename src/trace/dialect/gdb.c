@@ -1,13 +1,15 @@
-/* Debuggers: gdb's `bt`, `bt full` and `thread apply all bt`, from a live program or a core; and lldb's `bt`. */
+/* gdb's `bt`, `bt full` and `thread apply all bt`, from a live program or a core. */
 #include "native.h"
 
 /* The most lines between a stop and its backtrace, or between two frames that are not a frame's variables. */
 #define SESSION_GAP 25
+#define LOCALS_INDENT 8
 
 struct session {
 	struct parser *p;
 	struct draft *draft;
 	size_t link;
+	size_t indent;          /* of the frames */
 	uint32_t failed_thread; /* 0: the first that is listed */
 	bool has_backtrace;     /* the failure's own link has more than the frame where it stopped */
 };
@@ -35,7 +37,7 @@ static size_t find_outside(fl_span text, char stop)
 	return text.size;
 }
 
-static void read_arguments(struct draft *draft, struct draft_frame *frame, fl_span arguments)
+void native_arguments(struct draft *draft, struct draft_frame *frame, fl_span arguments)
 {
 	fl_span g[3];
 	while (arguments.size) {
@@ -52,27 +54,11 @@ static bool add_call(struct session *s, fl_span text)
 	fl_span g[6];
 	if (!CAPTURES(
 			text,
-			"^(?:0x[0-9a-f]+ in )?(.+?) \\(((?:\\w+(?:@entry)?=.*?)?)\\)(?: at (\\S[^\"]*):(\\d+)| from (\\S+))?$", g))
-		return false;
-	struct draft_frame *frame = draft_frame(s->draft, s->link, native_frame(g[1], g[3].size ? g[3] : g[5], g[4]));
-	read_arguments(s->draft, frame, g[2]);
-	return true;
-}
-
-static bool add_lldb_frame(struct session *s, fl_span body)
-{
-	fl_span g[6];
-	if (!CAPTURES(
-			body,
-			"^(?:\\* )?frame #(\\d+): 0x[0-9a-f]+(?: [^`]*`(.*?))?(?: \\+ \\d+| at (\\S+?):(\\d+)(?::\\d+)?)?(?: \\[\\w+\\])*$",
+			"^(?:0x[0-9a-f]+ in )?(.+?) \\(((?:\\w+(?:@entry)?=.*?)?)\\)(?: at (\\S[^\"]*):(\\d+)| (?:from|at) (\\S+))?$",
 			g))
 		return false;
-	if (fl_span_is(g[1], "0"))
-		s->draft->links.items[s->link].frames.count = 0;
-	fl_span name = g[2], arguments = NO_TEXT;
-	if (fl_span_ends(name, ")") && fl_span_cut(g[2], "(", &name, &arguments))
-		arguments.size--;
-	read_arguments(s->draft, draft_frame(s->draft, s->link, native_frame(name, g[3], g[4])), arguments);
+	struct draft_frame *frame = draft_frame(s->draft, s->link, native_frame(g[1], g[3].size ? g[3] : g[5], g[4]));
+	native_arguments(s->draft, frame, g[2]);
 	return true;
 }
 
@@ -82,9 +68,9 @@ static size_t read_frame(struct session *s, size_t at)
 	fl_span g[3];
 	if (!CAPTURES(parser_body(s->p, at), "^#(\\d+) +(.*)", g))
 		return 0;
-	size_t indent = parser_line(s->p, at)->indent;
+	s->indent = parser_line(s->p, at)->indent;
 	size_t end = at + 1;
-	for (; end < at + 20 && parser_line(s->p, end)->indent == indent + 4; end++)
+	for (; end < at + 20 && parser_line(s->p, end)->indent == s->indent + 4; end++)
 		g[2] = parser_join(s->p, g[2], fl_span_ends(g[2], "(") ? "" : " ", parser_body(s->p, end));
 	struct draft_link *link = &s->draft->links.items[s->link];
 	if (fl_span_is(g[1], "0") && link->frames.count > 1 && s->link == 0 && !link->type.size)
@@ -105,8 +91,7 @@ static size_t read_frame(struct session *s, size_t at)
 static bool match_stop(fl_span body, fl_span groups[static 4])
 {
 	return fl_pattern_match(
-		FL_PATTERN("^(?|(?:Program|Thread (\\d+)\\S*(?: \".*\")?) (?:received|terminated with) signal (\\w+), (.*?)\\.?"
-	               "|\\* thread #(\\d+),.* stop reason = (?:signal )?(\\w+):? ?(.*))$"),
+		FL_PATTERN("^(?:Program|Thread (\\d+)\\S*(?: \".*\")?) (?:received|terminated with) signal (\\w+), (.*?)\\.?$"),
 		body, groups, 4);
 }
 
@@ -137,12 +122,15 @@ static size_t read_line(struct session *s, size_t at)
 		draft_local(s->draft, last, g[1], g[2]);
 		return at + 1;
 	}
+	/* A structure's members may fill pages. */
+	if (last && last->local_count && line->indent >= s->indent + LOCALS_INDENT)
+		return at + 1;
 	if (last && CAPTURES(line->body, "^(\\d+)\\t\\s*(.*)", g) && number_of(g[1]) == last->line) {
 		if (!MATCHES(g[2], "No such file|^in \\S+$"))
 			last->source = g[2];
 		return at + 1;
 	}
-	if (read_thread(s, line->body) || add_lldb_frame(s, line->body))
+	if (read_thread(s, line->body))
 		return at + 1;
 	return !last && !s->has_backtrace && MATCHES(line->body, "\\) (?:at|from) \\S+$") && add_call(s, line->body)
 	           ? at + 1
@@ -155,7 +143,7 @@ static size_t read_session(struct session *s, size_t at)
 	fl_span g[4];
 	while (at < end + SESSION_GAP && parser_has(s->p, at)) {
 		fl_span body = parser_body(s->p, at);
-		if (match_stop(body, g) && *body.data != '*')
+		if (match_stop(body, g))
 			break;
 		size_t next = read_line(s, at);
 		if (!next && MATCHES(body, "^#0 "))
@@ -165,12 +153,12 @@ static size_t read_session(struct session *s, size_t at)
 	return draft_last_frame(s->draft, 0) ? end : 0;
 }
 
-static size_t read_debugger(struct parser *p, size_t at)
+static size_t read_gdb(struct parser *p, size_t at)
 {
 	fl_span body = parser_body(p, at);
 	fl_span g[4];
 	struct session s = {.p = p};
-	if (match_stop(body, g) && !fl_span_is(g[2], "breakpoint") && !fl_span_is(g[2], "step")) {
+	if (match_stop(body, g)) {
 		s.draft = draft_single(p, at, g[2], g[3], (struct draft_frame){0});
 		s.failed_thread = g[1].size ? number_of(g[1]) : 1;
 		return read_session(&s, at + 1);
@@ -183,11 +171,11 @@ static size_t read_debugger(struct parser *p, size_t at)
 	return read_session(&s, first);
 }
 
-const struct dialect fl_debugger_dialect = {
+const struct dialect fl_gdb_dialect = {
 	.language = "native",
 	.signs = SIGNS("  0x0", " 0x0000", "#0  "),
 	.hints = SIGNS(") at "),
-	.openers = SIGNS("received signal SIG", "terminated with signal", "stop reason = "),
+	.openers = SIGNS("received signal SIG", "terminated with signal"),
 	.landmark = "#\\d+ +0x[0-9a-f]{8,} in .* \\(.*\\)(?: (?:at|from) \\S+)?$",
-	.read = read_debugger,
+	.read = read_gdb,
 };
