@@ -100,11 +100,9 @@ static void measure(const struct stream *stream, size_t from, size_t to, struct 
 
 static bool starts_afresh(fl_span body)
 {
-	return looks_logged(body) ||
-	       MATCHES(
-			   body,
-			   "^(?:Caused by|Traceback|PHP |thread '|--- |_+ |E  |Stack trace:|#\\d+ |goroutine |created by |stack backtrace|note: |"
-			   "[\\w.$]*(?:Error|Exception)(?::|$)|[\\w./*()-]+\\(.*\\)$)");
+	return looks_logged(body) || MATCHES(body, "^(?:Caused by|Traceback|PHP |thread '|--- |_+ |E  |Stack trace:|#\\d+ |"
+	                                           "goroutine |created by |stack backtrace|note: |"
+	                                           "[\\w.$]*(?:Error|Exception)(?::|$)|[\\w./*()-]+\\(.*\\)$)");
 }
 
 /* Whether the wrapping explains why `next` is a line of its own. */

@@ -5,11 +5,11 @@ static struct draft_frame place(fl_span file, fl_span line)
 {
 	struct draft_frame frame = {.line = number_of(line)};
 	frame.library = MATCHES(
-		file,
-		"^/rustc/|^/rust/deps/|^/cargo/|[/\\\\](?:\\.?cargo[/\\\\](?:registry|git)|\\.?rustup|rustlib)[/\\\\]|"
-		"^library[/\\\\](?:std|core|alloc|test)[/\\\\]|^<\\w+ macros>|"
-		"(?:^|src[/\\\\])lib(?:std|core|alloc|test|collections|panic_unwind|proc_macro)[/\\\\]|^(?:\\.{1,2}/)+(?:csu|nptl|sysdeps|misc)/|"
-		"[/\\\\]target[/\\\\].*[/\\\\]out[/\\\\]|(?:^|/)vendor/");
+		file, "^/rustc/|^/rust/deps/|^/cargo/|[/\\\\](?:\\.?cargo[/\\\\](?:registry|git)|\\.?rustup|rustlib)[/\\\\]|"
+			  "^library[/\\\\](?:std|core|alloc|test)[/\\\\]|^<\\w+ macros>|"
+			  "(?:^|src[/\\\\])lib(?:std|core|alloc|test|collections|panic_unwind|proc_macro)[/\\\\]|"
+			  "^(?:\\.{1,2}/)+(?:csu|nptl|sysdeps|misc)/|"
+			  "[/\\\\]target[/\\\\].*[/\\\\]out[/\\\\]|(?:^|/)vendor/");
 	fl_span_eat(&file, "./");
 	frame.file = file;
 	return frame;
