@@ -125,7 +125,7 @@ static void take_hints(const fl_call *call, fl_bisection *record)
 			fl_clues_add(&record->hints, *clue);
 }
 
-/* Such a search loads the whole case, to rank again at its end. A verdict by hand must not wait for that. */
+/* Such a search loads the whole case at once: by its end, when it ranks again, another may be the project's last. */
 static bool runs_command(const fl_call *call)
 {
 	return call->command.count || fl_call_has(call, "resume");
@@ -231,6 +231,19 @@ static fl_error *go_on(fl_call *call, fl_bisector *bisector, fl_bisection *recor
 	return NULL;
 }
 
+/* A step by hand loads the rest of the case only now, so that the other steps need not wait for it. */
+static void rank_again(fl_call *call)
+{
+	bool found;
+	FL_AUTO(fl_error) *error = runs_command(call) ? NULL
+	                                              : fl_case_reopen(call->c, call->task, NULL,
+	                                                               FL_ALL_KINDS & ~FL_KIND_BIT(FL_BISECTION), &found);
+	if (!error)
+		fl_call_rank_again(call);
+	else if (error->code != FL_ECANCELLED)
+		fl_task_note(call->task, "the suspects were not ranked again: %s", error->message);
+}
+
 static fl_error *run(fl_call *call)
 {
 	const char *continuing = first_given(call, continuing_options, FL_COUNT(continuing_options));
@@ -245,9 +258,11 @@ static fl_error *run(fl_call *call)
 	if (!is_ours) /* then neither is what lies in its checkout, which may hold links to anywhere */
 		FL_TRY(keep_checked_out(call, bisector, NULL));
 	record->settings.seal = is_ours ? seal_of(call, record) : NULL;
+	bool had_culprit = record->state == FL_BISECTION_FOUND;
 	FL_TRY((continuing ? go_on : start)(call, bisector, record));
-	if (call->out && runs_command(call) && record->state == FL_BISECTION_FOUND)
-		fl_call_rank_again(call);
+	/* The workbench sees to this itself. */
+	if (call->out && !fl_call_has(call, "checkout") && (had_culprit || record->state == FL_BISECTION_FOUND))
+		rank_again(call);
 	call->status = record->state == FL_BISECTION_NOTHING && !call->answered;
 	return NULL;
 }

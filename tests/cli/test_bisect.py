@@ -256,6 +256,23 @@ def test_by_hand_with_undo_and_then_a_command(faultline):
     assert not checkout.exists() and "no bisection" in faultline.error("bisect", "--resume")
 
 
+def test_the_suspects_follow_a_culprit_that_is_found_or_taken_back_by_hand(faultline):
+    ids = numbered(faultline, 3, lambda n: {"rate.py": f"prepare({min(n, 1)})\nprint(rate())\n"})
+
+    def suspects():
+        return sorted(suspect["line"] for suspect in faultline.json("report")["evidence"]["ranking"]["suspects"])
+
+    each = "printf 'SF:rate.py\\nDA:2,1\\nend_of_record\\n' >{coverage}; false {test}"
+    faultline.run("rank", "--list", "echo one", "--each", each)
+    faultline.run("bisect", "--good", ids[0])
+    assert suspects() == [2]
+    for taking_back in ("--undo", "--reset"):
+        assert faultline.json("bisect", "--mark", "bad")["first_bad"] == ids[1]
+        assert suspects() == [1, 2]
+        faultline.run("bisect", taking_back)
+        assert suspects() == [2]
+
+
 STALLS_AT_6 = shell('[ $n != 6 ] || [ -e "$GATE/open" ] || { sleep 600 & echo $! >"$GATE/pid"; wait; }; [ $n -lt 5 ]')
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import sys
 
 import pytest
 from histories import FAILS_FROM_5, commit, numbered
@@ -69,6 +70,30 @@ def test_blame_stops_after_16_mb(faultline):
     names = ["a.py", "b.py"]  # each takes two comparisons of two texts
     numbered(faultline, 2, lambda n: dict.fromkeys(names, padded(FUNCTION.replace("0", str(n)), 4 * MB)))
     assert changed(suspects(faultline, [(name, 2) for name in names])) == {"a.py"}
+
+
+GREEDY_TEST = """\
+import mmap, os, tempfile, unittest
+from sums import total
+
+class Sums(unittest.TestCase):
+    def test_total(self):
+        if total(2) != 3:  # only a mutant comes here
+            with open(os.environ["LOG"], "a") as log, tempfile.TemporaryFile() as file:
+                for grab in (lambda: mmap.mmap(-1, 1100 << 20), lambda: file.truncate((256 << 20) + 1)):
+                    try:
+                        print(grab(), file=log)
+                    except OSError as refusal:
+                        print(refusal.strerror, file=log)
+        self.fail()
+"""
+
+
+def test_a_mutant_gets_1_gb_of_memory_and_files_of_256_mb(faultline, tmp_path_factory):
+    log = tmp_path_factory.mktemp("outside") / "log"
+    faultline.write({"sums.py": "def total(n):\n    return n + 1\n", "test_sums.py": GREEDY_TEST})
+    faultline.capped("rank", "--deep", "--", sys.executable, "-m", "unittest", status=0, env={"LOG": str(log)})
+    assert set(log.read_text().splitlines()) == {"Cannot allocate memory", "File too large"}
 
 
 @pytest.mark.parametrize(
