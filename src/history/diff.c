@@ -6,7 +6,7 @@
 static char escaped_by(char letter)
 {
 	static const char letters[] = "abtnvfr"; /* those of the bytes from '\a' on */
-	const char *found = memchr(letters, letter, strlen(letters));
+	const char *found = letter ? strchr(letters, letter) : NULL;
 	return (char)(found ? '\a' + (found - letters) : letter);
 }
 
