@@ -124,8 +124,8 @@ fl_error *fl_driver_judge(fl_finding *out, const fl_driver *driver, size_t stage
 		.env = fl_strings_argv(&driver->env),
 		.stage = name,
 		.time_limit = fl_pipeline_number(&stages->pipeline, name, "timeout"),
-		.input = {{input, input ? fl_project_relative(driver->context->project, input) : NULL}, &input_rules},
-		.output = {{run->output, shown}, &rules},
+		.input = {{input, input ? fl_project_relative(driver->context->project, input) : NULL}, &input_rules, NULL},
+		.output = {{run->output, shown}, &rules, NULL},
 	};
 	FL_AUTO_FREE char *intended = fl_driver_intended_file(driver, stage);
 	FL_TRY(intended ? compare_with_intended(out, driver, &subject, intended) : summarise(out, &subject));
