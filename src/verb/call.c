@@ -42,15 +42,30 @@ static fl_digest digest_of_clues(fl_case *c)
 	return fl_digest_of(fl_buf_span(&text));
 }
 
+static void add_rank_flags(const struct fl_rank_options *options, fl_strings *words)
+{
+	fl_strings_extend(words, FL_ARGV("--formula", fl_formula_name(options->formula)));
+	fl_strings_extend(words, FL_ARGV("--by", fl_grouping_name(options->grouping)));
+	fl_strings_take(words, fl_format("--top=%zu", options->top));
+	fl_strings_take(words, fl_format("--star=%.17g", options->star));
+	for (enum fl_signal signal = 0; signal < FL_SIGNAL_COUNT; signal++) {
+		if (options->without & 1U << signal)
+			fl_strings_extend(words, FL_ARGV("--without", fl_signal_name(signal)));
+	}
+	if (options->only_test)
+		fl_strings_take(words, fl_format("--test=%s", options->only_test));
+}
+
 void fl_call_rank_again(const fl_call *call)
 {
 	FL_AUTO(fl_evidence) *evidence = fl_case_get(call->c, FL_RANKING);
 	const fl_ranking *ranking = fl_evidence_data(evidence);
 	if (!ranking)
 		return;
-	const char *test = ranking->options.only_test;
-	FL_AUTO_FREE char *restriction = test ? fl_format("--test=%s", test) : NULL;
-	FL_AUTO(fl_error) *error = fl_call_also(call, FL_ARGV("rank", restriction), NULL);
+	FL_SCOPED(fl_strings) words = {0};
+	fl_strings_add(&words, "rank");
+	add_rank_flags(&ranking->options, &words);
+	FL_AUTO(fl_error) *error = fl_call_also(call, fl_strings_argv(&words), NULL);
 	if (error && error->code != FL_ECANCELLED)
 		fl_task_note(call->task, "the suspects were not ranked again: %s", error->message);
 }

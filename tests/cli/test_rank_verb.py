@@ -191,3 +191,11 @@ def test_a_saved_command_runs_unasked_only_where_it_was_given(shop, tmp_path_fac
         assert "--saved-command: " in shop.error("rank", option, cwd=copy)
     assert "needs a command" in shop.error("diagnose", cwd=copy)
     assert shop.json("rank", "--rerun=1", "--saved-command", cwd=copy)["failed"] == 1
+
+
+def test_ranking_again_keeps_the_options(shop):
+    first = shop.json("rank", "--formula", "dstar", "--star", "3", "--by", "function", "--top", "1", "--", *PYTEST)
+    shop.run("slice")
+    again = shop.json("report")["evidence"]["ranking"]
+    assert (again["formula"], again["by"], len(again["suspects"])) == ("dstar", "function", 1)
+    assert again["suspects"][0]["score"] == first["suspects"][0]["score"]
