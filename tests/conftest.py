@@ -37,3 +37,21 @@ def faultline(tmp_path: Path) -> Program:
     """The program, running in the test's own empty folder."""
     assert BINARY.is_file(), f"{BINARY} is not built: run make"
     return Program(tmp_path)
+
+
+@pytest.fixture
+def sparse(faultline):
+    """Makes sparse files, and removes them afterwards, since pytest keeps its folders and a copy would fill them in."""
+    made = []
+
+    def make(name, start, size):
+        faultline.write({name: start})
+        made.append(faultline.folder / name)
+        try:
+            os.truncate(made[-1], size)
+        except OSError:
+            pytest.skip("the file system cannot hold so large a file")
+
+    yield make
+    for path in made:
+        path.unlink()

@@ -1,7 +1,6 @@
 """The limits in faultline-runners(7)."""
 
 import json
-import os
 import sys
 
 import pytest
@@ -78,9 +77,8 @@ def test_a_long_list_of_tests_is_refused(faultline):
     assert "more than 16,777,216 bytes" in error
 
 
-def test_a_huge_script_is_not_read(faultline):
-    faultline.write({"run.sh": "echo ran; exit 3\n"})
-    os.truncate(faultline.folder / "run.sh", 4 << 30)
+def test_a_huge_script_is_not_read(faultline, sparse):
+    sparse("run.sh", "echo ran; exit 3\n", 4 << 30)
     assert "status 3" in faultline.capped("rank", "--", "sh", "run.sh").stderr
 
 

@@ -1,15 +1,13 @@
 """The limits that faultline-rank(1) and faultline-bisect(1) state."""
 
-import gzip
 import json
-import os
 import sys
 
 import pytest
+from bombs import MB, bomb
 from histories import FAILS_FROM_5, commit, numbered
 from program import Program
 
-MB = 1 << 20
 FUNCTION = "def total():\n    return 1 / 0\n"
 
 
@@ -26,10 +24,9 @@ def suspects(faultline, places):
     return {suspect["file"]: suspect for suspect in found["suspects"]}
 
 
-def test_a_source_file_past_16_mb_or_a_million_lines_has_no_function_names(faultline):
-    bomb = gzip.compress(FUNCTION.encode()) + gzip.compress(b" " * MB) * 1024
-    faultline.write({"small.py": FUNCTION, "huge.py": FUNCTION, "bomb.py": bomb, "tall.py": FUNCTION + "\n" * 10**7})
-    os.truncate(faultline.folder / "huge.py", 4096 * MB)
+def test_a_source_file_past_16_mb_or_a_million_lines_has_no_function_names(faultline, sparse):
+    faultline.write({"small.py": FUNCTION, "bomb.py": bomb(FUNCTION, " ", 1024), "tall.py": FUNCTION + "\n" * 10**7})
+    sparse("huge.py", FUNCTION, 4096 * MB)
     (faultline.folder / "endless.py").symlink_to("/dev/zero")
     past = ["huge.py", "bomb.py", "tall.py", "endless.py"]
     found = suspects(faultline, [(name, 2) for name in ["small.py", *past]])
@@ -125,10 +122,9 @@ def test_a_culprit_gives_2000_lines_and_a_file_past_16_mb_is_only_named(faultlin
     assert (len(files), files.count("part0.sh")) == (2000, 200)
 
 
-def test_hunks_of_more_than_2_gb_are_refused(faultline):
+def test_hunks_of_more_than_2_gb_are_refused(faultline, sparse):
     numbered(faultline, 1)
-    faultline.write({"dump": ""})
-    os.truncate(faultline.folder / "dump", 2048 * MB + 1)
+    sparse("dump", "", 2048 * MB + 1)
     refusal = faultline.capped("bisect", "--uncommitted", "--", "false").stderr
     assert "dump: the changed files come to more than 2 GB" in refusal
 

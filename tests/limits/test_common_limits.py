@@ -1,20 +1,14 @@
 """The limits that hold for every verb: lines, settings, a command's output, snapshots, patches and cases."""
 
-import gzip
 import sqlite3
 
 import pytest
-
-
-def sparse(faultline, name, start, size):
-    with open(faultline.folder / name, "wb") as file:
-        file.write(start)
-        file.truncate(size)
+from bombs import bomb
 
 
 @pytest.mark.parametrize("verb", ["open", "trace", "logs"])
 def test_an_endless_line_in_a_small_compressed_file(faultline, verb):
-    faultline.write({"bomb.gz": gzip.compress(b"a" * (1 << 20)) * 4096})
+    faultline.write({"bomb.gz": bomb("", "a", 4096)})
     assert "limit of 64 MB" in faultline.capped(verb, "bomb.gz").stderr
 
 
@@ -36,15 +30,15 @@ def test_a_command_that_floods_its_output(faultline):
     assert "causally supported" in done.stdout
 
 
-def test_a_snapshot(faultline):
-    sparse(faultline, "ci.env", b"A=1\n" * 1000, 1 << 32)
+def test_a_snapshot(faultline, sparse):
+    sparse("ci.env", b"A=1\n" * 1000, 1 << 32)
     assert "limit of 16,777,216" in faultline.capped("env", "--against", "ci.env", megabytes=2048).stderr
 
 
-def test_a_patch(faultline, tmp_path_factory):
+def test_a_patch(faultline, sparse, tmp_path_factory):
     faultline.git("init", "-q")
     patch = tmp_path_factory.mktemp("patch") / "fix.diff"
-    sparse(faultline, patch, b"@@ -1 +1 @@\n" * 1000, 1 << 32)
+    sparse(patch, b"@@ -1 +1 @@\n" * 1000, 1 << 32)
     assert "limit of 268,435,456" in faultline.capped("verify", "--patch", patch, "--", "false").stderr
 
 

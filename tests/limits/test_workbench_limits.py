@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import shlex
 
 import pytest
@@ -55,10 +54,10 @@ def test_a_full_prompt_says_so_and_shows_its_end(faultline, capped):
     terminal.shows("A prompt holds 16 kB", "xkept\n").press("Escape").quit()
 
 
-def test_a_huge_history_is_left_alone(faultline, capped):
-    faultline.write({**CRASHED, "state/faultline/history": ""})
+def test_a_huge_history_is_left_alone(faultline, capped, sparse):
+    faultline.write(CRASHED)
     history = faultline.folder / "state/faultline/history"
-    os.truncate(history, 1 << 30)
+    sparse(history, "", 1 << 30)
     terminal = capped("crash.txt", env={"XDG_STATE_HOME": faultline.folder / "state"}).shows("# in rate").idle()
     terminal.type("/rate\rm").shows("history is not kept", "16,777,216").press("q").quit()
     assert history.stat().st_size == 1 << 30

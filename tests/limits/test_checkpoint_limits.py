@@ -2,16 +2,11 @@
 
 import gzip
 import json
-import os
 
 import pytest
+from bombs import MB, bomb
 
-MB = 1 << 20
 REPORTING = ["--", "sh", "-c", 'cat reports >>"$FAULTLINE_CHECKPOINTS"']
-
-
-def packed(start, byte, megabytes, end=b""):
-    return gzip.compress(start) + gzip.compress(byte * MB) * megabytes + gzip.compress(end)
 
 
 def refusal(faultline, *args):
@@ -71,7 +66,7 @@ def test_endless_settings_expectations_and_pins(faultline):
     [
         ("csv", "a,b\n", ",".join(f"c{number}" for number in range(10_001)) + "\n"),
         ("jsonl", "{}\n", "".join(f'{{"c{number}": 1}}\n' for number in range(10_001))),
-        ("csv.gz", gzip.compress(b"a,b\n"), packed(b"a,b\n" * 70_000 + b"x", b",", 20, b"x\n")),
+        ("csv.gz", gzip.compress(b"a,b\n"), bomb("a,b\n" * 70_000 + "x", ",", 20, "x\n")),
     ],
     ids=["header", "members", "row"],
 )
@@ -80,7 +75,7 @@ def test_columns(faultline, suffix, small, wide):
 
 
 def test_a_line(faultline):
-    long = packed(b"a,b\n1,", b"x", 1000)
+    long = bomb("a,b\n1,", "x", 1000)
     assert "limit of 64 MB" in compare(faultline, "csv.gz", gzip.compress(b"a,b\n"), long, status=2)
 
 
@@ -90,9 +85,8 @@ def test_a_quoted_field(faultline):
     assert "b.csv.gz:2: the quote that opens field 2 is not closed within 16 MB" in summary
 
 
-def test_a_json_document(faultline):
-    faultline.write({"huge.json": "[\n" + '{"id": 1},\n' * 1000})
-    os.truncate(faultline.folder / "huge.json", 2048 * MB + 1)
+def test_a_json_document(faultline, sparse):
+    sparse("huge.json", "[\n" + '{"id": 1},\n' * 1000, 2048 * MB + 1)
     assert "2,147,483,648 bytes" in refusal(faultline, "--compare", "huge.json", "huge.json")
 
 

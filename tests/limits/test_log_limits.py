@@ -1,41 +1,15 @@
 """The limits that faultline-logs(1), faultline-import(7) and faultline-reduce(1) state."""
 
-import gzip
 import itertools
 import json
-import os
 import string
 
 import pytest
+from bombs import MB, bomb
 from program import PYTEST
 
-MB = 1 << 20
 ENTRY = "2025-03-14T09:15:00Z INFO started\n"
 RANK = ("rank", "--json", "--formula", "ochiai", "--top", "0", "--coverage", "coverage", "--results", "results")
-
-
-@pytest.fixture
-def sparse(faultline):
-    """Makes sparse files, and removes them afterwards, since pytest keeps its folders and a copy would fill them in."""
-    made = []
-
-    def make(name, start, size):
-        faultline.write({name: start})
-        made.append(faultline.folder / name)
-        try:
-            os.truncate(made[-1], size)
-        except OSError:
-            pytest.skip("the file system cannot hold so large a file")
-
-    yield make
-    for path in made:
-        path.unlink()
-
-
-def bomb(start, piece, megabytes, end=""):
-    """A small gzip file that holds `piece` repeated to about that size."""
-    middle = gzip.compress(piece.encode() * (MB // len(piece)))
-    return gzip.compress(start.encode()) + middle * megabytes + gzip.compress(end.encode())
 
 
 def summary(faultline, *args, **options):
