@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _cache_folder = os.environ.get("FAULTLINE_CACHE", "")
 _patches: dict[str, Callable[[ModuleType], None]] = {}
+after_compiling: list[Callable[[CodeType, bytes], None]] = []  # each is given a transformed module and its source
 
 
 def after_import(name: str, patch: Callable[[ModuleType], None]) -> None:
@@ -58,6 +59,8 @@ def transformed(
         return None
     if cached and not found:
         _store(cached, (source_hash(source), code, facts))
+    for listener in after_compiling:
+        listener(code, source)
     probe.module_begins(path, facts)
     return code
 

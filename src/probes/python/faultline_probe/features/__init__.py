@@ -7,7 +7,7 @@ import atexit
 import os
 from importlib.util import decode_source
 
-from .. import project, records
+from .. import by_value, project, records
 from ..introspect import settings, values
 from ..probe import Probe, Test
 from . import runtime, sites, statements
@@ -28,6 +28,7 @@ class Features(Probe):
         self.set_aside: list[list[int]] = []
         self.paused_at = 0
         runtime.install()
+        by_value.install()
         atexit.register(self.process_ends)
 
     def wants(self, path: str) -> bool:

@@ -8,7 +8,7 @@ import gc
 from importlib.util import decode_source
 from typing import Any
 
-from .. import project, records
+from .. import by_value, project, records
 from ..introspect import build, settings, values
 from ..probe import FAILED, Probe, Test
 from . import answer, context, frames, heap, statements
@@ -31,6 +31,7 @@ class Slicing(Probe):
         CRITERION.variable = self.settings.get("variable")
         CRITERION.occurrence = self.settings.get("occurrence", 0)
         frames.install()
+        by_value.install()
         gc.callbacks.append(_before_collection)
         atexit.register(self.process_ends)
 
