@@ -24,14 +24,40 @@ static void step(struct cursor *at)
 	advance(at, strchr("/r\"'", at->rest.data[0]) && fl_pattern_match(opaque, at->rest, &match, 1) ? match.size : 1);
 }
 
-/* To the end of the item that starts here: its closing brace, or a semicolon outside any bracket. */
-static void skip_item(struct cursor *at)
+/* Steps to the bracket that closes the one that is here. */
+static void skip_brackets(struct cursor *at)
 {
 	for (int depth = 0; at->rest.size; step(at)) {
 		char byte = at->rest.data[0];
 		depth += (byte == '{' || byte == '(' || byte == '[') - (byte == '}' || byte == ')' || byte == ']');
-		if (depth < 0 || (depth == 0 && (byte == '}' || byte == ';')))
+		if (depth == 0)
 			return;
+	}
+}
+
+static bool is_at(const struct cursor *at, const fl_pattern *pattern)
+{
+	return fl_pattern_match(pattern, at->rest, NULL, 0);
+}
+
+/*
+ * To the end of what the attribute here is on: its closing brace, or a semicolon outside any bracket. A comma ends a
+ * field, a variant or an arm, but not an item, whose generics may hold one.
+ */
+static void skip_item(struct cursor *at)
+{
+	const fl_pattern *keyword = FL_PATTERN("\\A\\s(?:fn|impl|struct|enum|union|trait|type|const|static|let)\\b");
+	const fl_pattern *goes_on = FL_PATTERN("\\A\\}\\s*+(?:=>|else\\b)");
+
+	for (bool is_item = false; at->rest.size; step(at)) {
+		bool opens = at->rest.data[0] == '{' || at->rest.data[0] == '(' || at->rest.data[0] == '[';
+		if (opens)
+			skip_brackets(at);
+		char byte = at->rest.size ? at->rest.data[0] : ';';
+		if (byte == ';' || (byte == ',' && !is_item) || (byte == '}' && !(opens && is_at(at, goes_on))) ||
+		    (!opens && (byte == ')' || byte == ']')))
+			return;
+		is_item = is_item || is_at(at, keyword);
 	}
 }
 

@@ -115,6 +115,22 @@ static void rust_test_code_ends_with_its_item(FL_UNUSED void **state)
 	fl_findings_free(&found);
 }
 
+static void rust_test_code_may_be_a_field_or_an_arm(FL_UNUSED void **state)
+{
+	static const char source[] = "S {\n#[cfg(test)]\ncalls: f(1, 2),\nkept: 1,\n}\n"
+								 "match x {\n#[cfg(test)]\nA { a } =>\ng(a),\nB => 2,\n}\n"
+								 "#[cfg(test)]\n#[inline]\npub(crate) fn h<A, B>()\nwhere A: X,\n{\n}\n"
+								 "#[cfg(test)]\nimpl<A, B> T for S {\n}\n"
+								 "#[cfg(test)] (";
+	static const struct test_code expected[] = {{0, 2, 3}, {0, 7, 9}, {0, 12, 17}, {0, 18, 20}, {0, 21, 21}};
+	struct findings found = {0};
+
+	fl_rust_mark_test_code(&found, 0, fl_span_of(source));
+	assert_int_equal(found.test_code.count, FL_COUNT(expected));
+	assert_memory_equal(found.test_code.items, expected, sizeof(expected));
+	fl_findings_free(&found);
+}
+
 static void only_whole_folders_are_replaced(FL_UNUSED void **state)
 {
 	FL_AUTO_FREE char *text = fl_replace_folder("/p/a.c /p-old/a.c /px \"/p\" /p", "/p", "/copy");
@@ -188,6 +204,7 @@ int main(void)
 		cmocka_unit_test(damage_before_the_end_is_an_error),
 		cmocka_unit_test(each_runners_totals_are_checked),
 		cmocka_unit_test(rust_test_code_ends_with_its_item),
+		cmocka_unit_test(rust_test_code_may_be_a_field_or_an_arm),
 		cmocka_unit_test(rust_characters_hide_no_bracket),
 		cmocka_unit_test(runs_of_one_program_are_numbered_in_turn),
 		cmocka_unit_test(the_whole_command_can_be_limited),
