@@ -63,10 +63,10 @@ static fl_error *stand_in_for_compilers(fl_session *session)
 	return NULL;
 }
 
-static fl_error *write_flags(const char *folder, const char *compiler, const char *flags)
+static fl_error *write_flags(const fl_session *session, const char *folder, const char *compiler, const char *flags)
 {
 	FL_AUTO_FREE char *path = fl_format("%s/%s.flags", folder, compiler);
-	FL_AUTO_FREE char *line = fl_format("%s\n", flags);
+	FL_AUTO_FREE char *line = fl_format("%s%s\n", session->optimisation == OPTIMISATION_KEPT ? "" : "-O0 ", flags);
 
 	return fl_file_write(path, fl_span_of(line));
 }
@@ -76,11 +76,15 @@ static fl_error *prepare(fl_session *session)
 	const struct fl_native_probe *probe = session->options->native;
 	FL_AUTO_FREE char *folder = NULL;
 
+	if (session->optimisation == OPTIMISATION_KEPT)
+		fl_session_note(session, "The project links only with optimisation, so its lines are approximate.");
+	else
+		session->optimisation = OPTIMISATION_REMOVED;
 	FL_TRY(fl_session_extract(session, "native", &folder));
 	FL_TRY(fl_native_build_runtime(session, folder));
-	FL_TRY(write_flags(folder, "gcc", probe ? probe->gcc_flags : "-fsanitize-coverage=trace-pc"));
+	FL_TRY(write_flags(session, folder, "gcc", probe ? probe->gcc_flags : "-fsanitize-coverage=trace-pc"));
 	/* Given to the driver, these would also have it link a sanitizer's library, which may not be installed. */
-	FL_TRY(write_flags(folder, "clang",
+	FL_TRY(write_flags(session, folder, "clang",
 	                   probe ? probe->clang_flags
 	                         : "-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-trace-pc "
 	                           "-Xclang -fsanitize-coverage-no-prune"));

@@ -165,14 +165,33 @@ static fl_error *run_tests(fl_session *session, fl_outcome *outcome)
 	return session->found.disturbed && options->argv ? run_unobserved(session, outcome) : NULL;
 }
 
-fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, const struct fl_collect_options *options)
+static bool tells_of_failed_link(fl_span text)
+{
+	return fl_pattern_match(FL_PATTERN("undefined (?:reference to|symbol:) |ld returned 1|linker command failed"), text,
+	                        NULL, 0);
+}
+
+static bool did_not_link(const fl_collection *collection, const fl_error *error)
+{
+	const fl_outcome *outcome = &collection->outcome;
+
+	if (error && error->code == FL_ECANCELLED)
+		return false;
+	return (error && tells_of_failed_link(fl_span_of(error->message))) ||
+	       (outcome->status && tells_of_failed_link(fl_buf_span(&outcome->output)));
+}
+
+static fl_error *attempt(fl_collection *out, fl_task *task, fl_project *project,
+                         const struct fl_collect_options *options, enum optimisation *optimisation)
 {
 	FL_SCOPED(fl_scratch) scratch = {0};
 	double started = (double)fl_now() / 1e9;
 
 	FL_TRY(fl_scratch_make(&scratch));
 	FL_SCOPED(fl_session) session = fl_session_start(task, project, options, scratch.path);
+	session.optimisation = *optimisation;
 	FL_AUTO(fl_error) *error = run_tests(&session, &out->outcome);
+	*optimisation = session.optimisation;
 	if (error && error->code != FL_ECANCELLED)
 		return FL_TAKE(error);
 	out->spectrum = fl_review_findings(&session, started);
@@ -183,4 +202,24 @@ fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, con
 		return no_tests_error(out);
 	fl_totals_compare(out->spectrum, &out->outcome);
 	return NULL;
+}
+
+/* Some C links only with optimisation, as does an `inline` function that has no external definition. */
+fl_error *fl_collect(fl_collection *out, fl_task *task, fl_project *project, const struct fl_collect_options *options)
+{
+	enum optimisation optimisation = OPTIMISATION_UNTOUCHED;
+	FL_AUTO(fl_error) *error = attempt(out, task, project, options, &optimisation);
+
+	/* A probe of values needs plain code. */
+	if (optimisation != OPTIMISATION_REMOVED || options->native || !did_not_link(out, error))
+		return FL_TAKE(error);
+	FL_SCOPED(fl_collection) second = {0};
+	optimisation = OPTIMISATION_KEPT;
+	FL_AUTO(fl_error) *second_error = attempt(&second, task, project, options, &optimisation);
+	if (did_not_link(&second, second_error))
+		return FL_TAKE(error);
+	fl_collection_free(out);
+	*out = second;
+	second = (fl_collection){0};
+	return FL_TAKE(second_error);
 }

@@ -19,6 +19,9 @@ struct findings {
 	bool disturbed; /* the command's status and reports are not what they would be without us */
 };
 
+/* What became of the optimisation of C and C++. Rebuilding removes it, unless the session starts by keeping it. */
+enum optimisation { OPTIMISATION_UNTOUCHED, OPTIMISATION_REMOVED, OPTIMISATION_KEPT };
+
 /* `FL_SCOPED(fl_session) session = fl_session_start(...);` */
 typedef struct fl_session {
 	fl_task *task;
@@ -31,6 +34,7 @@ typedef struct fl_session {
 	fl_strings env;
 	fl_buf wording; /* the command, then the scripts and makefiles that it names: what it may start */
 	bool wrapped;   /* it is a wrapper, and not a runner itself */
+	enum optimisation optimisation;
 	struct findings found;
 	const fl_outcome *outcome;
 } fl_session;

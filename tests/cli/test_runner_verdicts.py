@@ -67,6 +67,34 @@ def test_wrong(): assert lib.call(lambda x: x) == 0
     assert "sent to another process" in answer["said"]
 
 
+PICKLED = """\
+import subprocess, sys, {0}
+WORKER = "import pickle, sys; print(pickle.load(sys.stdin.buffer)(3))"
+def both(function):
+    there = subprocess.run([sys.executable, "-c", WORKER], input={0}.dumps(function), stdout=subprocess.PIPE)
+    print(function(3), there.stdout.decode().strip(), file=open("said", "a"))
+def send(k):
+    def power(n, *, unit=1):
+        return k * power(n - 1) if n else unit
+    class Adder:
+        def __call__(self, n):
+            return sum(k for _ in range(n))
+    for function in (power, Adder(), lambda n: n + k, lambda n: (lambda: n - k)()):
+        both(function)
+    return k
+"""
+
+
+@pytest.mark.parametrize("pickler", ["cloudpickle", "dill"])
+@pytest.mark.parametrize("verb", [["diagnose"], ["slice"], ["slice", "--at", "lib.py:14"]])
+def test_python_functions_are_pickled_without_probes(faultline, verb, pickler):
+    pytest.importorskip(pickler)
+    tests = "import lib\ndef test_sent(): assert lib.send(2) == 0\ndef test_other(): pass\n"
+    faultline.write({"lib.py": PICKLED.format(pickler), "test_lib.py": tests})
+    faultline.run(*verb, "--", *PYTEST)
+    assert set((faultline.folder / "said").read_text().splitlines()) == {"8 8", "6 6", "5 5", "1 1"}
+
+
 def test_unittest_goes_on_after_a_test_empties_argv(faultline):
     tests = """\
 import lib, sys, unittest
@@ -217,3 +245,42 @@ int one(void)
     assert answer["totals"] == (1, 1, 0)
     assert answer["counts"]["lib.c:6"] == (1, 1)
     assert "SIGSEGV" not in faultline.run("report", "--format", "json").stdout
+
+
+@pytest.mark.parametrize("command", [["make", "check"], ["ctest", "--test-dir", "build"]])
+def test_c_that_links_only_with_optimisation(faultline, command):
+    require_tool("gcc", "cmake")
+    header = "inline int twice(int x) { return 2 * x; }\nint score(int x);\n"
+    library = """\
+#include <stdio.h>
+#include "lib.h"
+int score(int x)
+{
+    if (x > 1)
+        puts("large");
+    return twice(x);
+}
+"""
+    main = '#include "lib.h"\nint main(int count, char **words) { return score(count) != 2; }\n'
+    makefile = "check: test_one.c lib.c\n\tgcc -O2 -o test_one $^\n\t./test_one; ./test_one fails\n"
+    lists = """\
+cmake_minimum_required(VERSION 3.10)
+project(lib C)
+enable_testing()
+add_executable(test_one test_one.c lib.c)
+add_test(passes test_one)
+add_test(fails test_one fails)
+"""
+    faultline.write({"lib.h": header, "lib.c": library, "test_one.c": main})
+    if command[0] == "make":
+        faultline.write({"Makefile": makefile})
+    else:
+        faultline.write({"CMakeLists.txt": lists})
+        shell(faultline, "cmake -B build -DCMAKE_BUILD_TYPE=Release")
+    answer = rank(faultline, *command)
+    assert answer["totals"] == (1, 1, 0)
+    assert answer["counts"]["lib.c:6"] == (1, 0)
+    assert "links only with optimisation" in answer["said"]
+
+    faultline.write({"lib.h": "int twice(int x);\nint score(int x);\n"})
+    assert "undefined reference to `twice'" in faultline.error("rank", "--", *command)
