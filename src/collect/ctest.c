@@ -54,21 +54,56 @@ static void read_verdicts(fl_span costs, fl_span failures, entries *all)
 				entry->verdict = FL_TEST_FAILED;
 }
 
-/* As the log has it, but with a blank in front. */
-static char *quoted_command(const struct native_run *run)
+/* The words from `first` on of the process that ctest started: as the log has them, but with a blank in front. */
+static char *quoted_words(const struct native_run *run, size_t first)
 {
 	FL_SCOPED(fl_buf) quoted = {0};
 
-	FL_EACH (word, run->ctest_argv)
-		fl_buf_printf(&quoted, " \"%s\"", *word);
+	for (size_t i = first; i < run->ctest_argv.count; i++)
+		fl_buf_printf(&quoted, " \"%s\"", run->ctest_argv.items[i]);
 	return fl_buf_take(&quoted);
 }
 
-/* A script's process has its interpreter in front of the command that ctest gave. */
-static bool started_as(fl_span process, fl_span command)
+static bool ends_with(fl_span text, fl_span end)
 {
-	return command.size && process.size > command.size &&
-	       fl_span_equal(fl_span_from(process, process.size - command.size), command);
+	return end.size && text.size > end.size && fl_span_equal(fl_span_from(text, text.size - end.size), end);
+}
+
+/* A script's process has its interpreter in front of the command that ctest gave. */
+static bool has_command(const struct entry *entry, const struct native_run *run)
+{
+	FL_AUTO_FREE char *process = quoted_words(run, 0);
+
+	return ends_with(fl_span_of(process), entry->command);
+}
+
+/* `env`, a version manager's shim and the like replace themselves with another program, and pass the arguments on. */
+static bool has_arguments(const struct entry *entry, const struct native_run *run)
+{
+	FL_AUTO_FREE char *arguments = quoted_words(run, 1);
+
+	return ends_with(entry->command, fl_span_of(arguments));
+}
+
+/* As a program: a folder of the same name does not count, nor does a longer name. */
+static bool names(const struct entry *entry, const char *path)
+{
+	FL_AUTO_FREE char *expression = fl_format("(?<![\\w.-])\\Q%s\\E(?![\\w./-])", fl_path_name(path));
+	FL_AUTO(fl_pattern) *name = NULL;
+
+	fl_error_free(fl_pattern_new(&name, expression, 0));
+	return name && fl_pattern_match(name, entry->command, NULL, 0);
+}
+
+/* A shell that replaces itself with the program leaves only the program's name to go by, and the order. */
+static bool has_program(const struct entry *entry, const struct native_run *run)
+{
+	return entry->verdict != FL_TEST_SKIPPED && names(entry, run->program);
+}
+
+static bool has_name_and_arguments(const struct entry *entry, const struct native_run *run)
+{
+	return has_arguments(entry, run) && names(entry, run->ctest_argv.items[0]);
 }
 
 static struct entry *entry_of(const entries *all, int64_t pid)
@@ -79,31 +114,14 @@ static struct entry *entry_of(const entries *all, int64_t pid)
 	return NULL;
 }
 
-static void match_by_command(entries *all, const native_runs *runs)
-{
-	FL_EACH (run, *runs) {
-		if (!run->ctest_pid || entry_of(all, run->ctest_pid))
-			continue;
-		FL_AUTO_FREE char *quoted = quoted_command(run);
-		fl_span process = fl_span_of(quoted);
-		FL_EACH (entry, *all) {
-			if (!entry->pid && started_as(process, entry->command)) {
-				entry->pid = run->ctest_pid;
-				break;
-			}
-		}
-	}
-}
-
-/* A shell that replaces itself with the program leaves only the program's name to go by, and the order. */
-static void match_by_program(entries *all, const native_runs *runs)
+static void match_by(entries *all, const native_runs *runs,
+                     bool (*fits)(const struct entry *, const struct native_run *))
 {
 	FL_EACH (run, *runs) {
 		if (!run->ctest_pid || entry_of(all, run->ctest_pid))
 			continue;
 		FL_EACH (entry, *all) {
-			if (!entry->pid && entry->verdict != FL_TEST_SKIPPED &&
-			    fl_span_has(entry->command, fl_path_name(run->program))) {
+			if (!entry->pid && fits(entry, run)) {
 				entry->pid = run->ctest_pid;
 				break;
 			}
@@ -169,8 +187,10 @@ static fl_error *gather_log(native_reader *reader, const char *path, const nativ
 		fl_tree_remove(*used);
 	read_log(fl_buf_span(&log), &all);
 	read_verdicts(fl_buf_span(&costs), fl_buf_span(&failures), &all);
-	match_by_command(&all, runs);
-	match_by_program(&all, runs);
+	match_by(&all, runs, has_command);
+	match_by(&all, runs, has_name_and_arguments);
+	match_by(&all, runs, has_program);
+	match_by(&all, runs, has_arguments);
 	FL_EACH (entry, all)
 		FL_TRY(record_entry(reader, entry, runs, build));
 	return NULL;

@@ -284,3 +284,36 @@ add_test(fails test_one fails)
 
     faultline.write({"lib.h": "int twice(int x);\nint score(int x);\n"})
     assert "undefined reference to `twice'" in faultline.error("rank", "--", *command)
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["../shims/sh ../check.sh ./calc {}", "../launch ../check.sh {}", 'sh -c "exec ./calc {}"', "env A=1 ./calc {}"],
+)
+def test_ctest_gives_lines_to_their_test_behind_a_wrapper(faultline, start):
+    require_tool("gcc", "cmake")
+    program = """\
+int main(int count, char **words)
+{
+    if (words[1][0] == 'b')
+        return 1;
+    return 0;
+}
+"""
+    # The first test runs none of the code, but has the program's name in a path.
+    lists = f"""\
+cmake_minimum_required(VERSION 3.10)
+project(calc C)
+enable_testing()
+add_executable(calc main.c)
+add_test(style true ../calc/style ../calculus)
+add_test(good {start.format("good")})
+add_test(bad {start.format("bad")})
+"""
+    scripts = {"shims/sh": '#!/bin/sh\nexec /bin/sh "$@"\n', "launch": '#!/bin/sh\nexec /bin/sh "$@"\n'}
+    check = 'for word; do :; done\n./calc "$word" || exit 1\n'
+    faultline.write({"main.c": program, "CMakeLists.txt": lists, "check.sh": check, **scripts})
+    shell(faultline, "chmod +x shims/sh launch && cmake -B build")
+    answer = rank(faultline, "ctest", "--test-dir", "build")
+    assert answer["totals"] == (2, 1, 0)
+    assert answer["counts"] == {"main.c:3": (1, 1), "main.c:4": (1, 0)}
