@@ -6,6 +6,8 @@
 #include "faultline/trace.h"
 #include "session.h"
 
+#define BANNER_SIZE 500
+
 static void note_examples(fl_spectrum *spectrum, const fl_examples *list, const char *noun, const char *predicate)
 {
 	if (list->count)
@@ -65,11 +67,20 @@ static bool *lines_that_ran(const struct findings *found)
 	return ran;
 }
 
+/* Its lines stay, since the fault may be in what it was made from; but a lexer's many branches can bury all others. */
+static bool says_it_is_generated(fl_span source)
+{
+	return fl_pattern_match(FL_PATTERN("(?mi)^[/*# ]+(?:(?:code |auto-?|automatically )?generated (?:by|from) "
+	                                   "|@generated\\b|a (?:bison parser, made|lexical scanner generated) by )"),
+	                        fl_utf8_head(source, BANNER_SIZE), NULL, 0);
+}
+
 static void keep_application_lines(fl_session *session, double started, fl_spectrum *clean, uint32_t *new_ids)
 {
 	const fl_spectrum *raw = session->found.spectrum;
 	FL_AUTO_FREE bool *ran = lines_that_ran(&session->found);
 	FL_SCOPED(fl_examples) edited = {0};
+	FL_SCOPED(fl_examples) generated = {0};
 
 	for (uint32_t file = 0; file < raw->files.count && file < raw->by_file.count; file++) {
 		const char *name = fl_names_at(&raw->files, file);
@@ -82,8 +93,12 @@ static void keep_application_lines(fl_session *session, double started, fl_spect
 		if ((double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 > started)
 			fl_examples_add(&edited, name);
 		fl_error_free(fl_file_read(path, SOURCE_LIMIT, &source));
+		size_t before = clean->lines.count;
 		keep_lines(session, file, fl_buf_span(&source), ran, clean, new_ids);
+		if (clean->lines.count > before && says_it_is_generated(fl_buf_span(&source)))
+			fl_examples_add(&generated, name);
 	}
+	note_examples(clean, &generated, "generated file", "ran, which \"library =\" in faultline.ini would leave out");
 	note_examples(clean, &edited, "file", "changed while the tests ran, so lines may have moved");
 }
 
