@@ -68,7 +68,7 @@ static void judge_ends(fl_bisector *bisector, enum fl_commit_verdict good, enum 
 	else if (good == FL_COMMIT_BAD)
 		fl_give_up(record,
 		           "the good end, %.10s, fails just as the bad end does; go further back, or check that the command "
-		           "tests the folder it runs in and has what it needs there (--ignored, --worktree)",
+		           "builds and tests the folder it runs in, and has what it needs there (--ignored, --worktree)",
 		           settings->good.hex);
 }
 

@@ -83,7 +83,7 @@ def test_python_never_runs_the_bytecode_of_another_commit(faultline):
     [
         ("true", "the bad end, .* passes"),
         ("[ $n -ge 5 ]", "the ends are swapped"),
-        ("echo broken; false", "fails just as the bad end does"),
+        ("echo broken; false", "fails just as the bad end does; go further back, or check that the command builds"),
         ("[ $n = 0 ] && echo error: no test || echo error: wrong; false", "not as the bad end does"),
         ("exit 125", "cannot be tested"),
     ],
