@@ -46,8 +46,7 @@ static void mark(struct marking *marking, struct candidate *candidate, double we
 		marking->marks.items[number] = (struct mark){candidate, weight, what};
 }
 
-/* The nearest statement of the same function that took part, from `line` on in one direction. */
-static struct candidate *neighbour(table *t, const char *file, uint32_t line, int step)
+struct candidate *nearest_taking_part(table *t, const char *file, uint32_t line, int step)
 {
 	const fl_outline *outline = &table_source(t, file)->outline;
 	uint32_t function = 0;
@@ -77,8 +76,8 @@ static void mark_hunk(struct marking *marking, const struct fl_change *hunk)
 	}
 	if (marked || !replaced)
 		return;
-	struct candidate *before = neighbour(t, hunk->file, hunk->line - 1, -1);
-	struct candidate *after = neighbour(t, hunk->file, hunk->line + hunk->count, 1);
+	struct candidate *before = nearest_taking_part(t, hunk->file, hunk->line - 1, -1);
+	struct candidate *after = nearest_taking_part(t, hunk->file, hunk->line + hunk->count, 1);
 	struct candidate *around = table_find(t, hunk->file, hunk->line);
 	if (took_part(t, around) && around->shape.first < hunk->line) {
 		mark(marking, around, 0, "changed");

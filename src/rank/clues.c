@@ -22,6 +22,8 @@ struct placed_clue {
 	const struct fl_clue *clue;
 };
 
+typedef FL_VEC(struct placed_clue) placed_clues;
+
 /* Clues of one technique about one statement come together, the strongest first. */
 static int by_candidate(const void *left, const void *right)
 {
@@ -53,6 +55,27 @@ static void apply(table *t, struct candidate *candidate, const struct fl_clue *c
 	candidate->fresh |= clue->technique == FL_BY_BISECTION && (candidate->ef || candidate->user);
 }
 
+/* If no failing test ran what the first bad commit touched, as when it removed a case, the code beside it stands in. */
+static void place_beside_the_culprit(table *t, placed_clues *placed)
+{
+	FL_EACH (entry, *placed)
+		if (entry->clue->technique == FL_BY_BISECTION && (entry->candidate->ef || entry->candidate->user))
+			return;
+	for (size_t index = 0, count = placed->count; index < count; index++) {
+		const struct fl_clue *clue = placed->items[index].clue;
+		for (int step = -1; step <= 1 && clue->technique == FL_BY_BISECTION; step += 2) {
+			struct candidate *beside = nearest_taking_part(t, clue->file, clue->line, step);
+			if (!beside || !beside->ef)
+				continue;
+			struct fl_clue *moved = fl_arena_alloc(&t->ranking->arena, sizeof *moved);
+			*moved = *clue;
+			moved->reason = fl_arena_format(&t->ranking->arena, "next to line %u, %s", clue->line,
+			                                clue->reason ? clue->reason : fl_technique_name(clue->technique));
+			FL_PUSH(*placed, (struct placed_clue){beside, moved});
+		}
+	}
+}
+
 void weigh_clues(table *t, const fl_clues *clues)
 {
 	double lowest = 0;
@@ -60,7 +83,7 @@ void weigh_clues(table *t, const fl_clues *clues)
 		lowest = fmin(lowest, (*candidate)->weight);
 	bool has_coverage = t->candidates.count;
 
-	FL_AUTO_VEC FL_VEC(struct placed_clue) placed = {0};
+	FL_AUTO_VEC placed_clues placed = {0};
 	FL_EACH (clue, clues->all) {
 		if (!is_usable(t, clue))
 			continue;
@@ -70,6 +93,7 @@ void weigh_clues(table *t, const fl_clues *clues)
 			table_weigh(t, candidate, lowest, "no failing test was seen to run it");
 		FL_PUSH(placed, (struct placed_clue){candidate, clue});
 	}
+	place_beside_the_culprit(t, &placed);
 	FL_SORT(placed, by_candidate);
 	FL_EACH (entry, placed)
 		if (entry == placed.items || entry->candidate != entry[-1].candidate ||

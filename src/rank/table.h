@@ -69,6 +69,8 @@ FL_NONNULL_RESULT struct source *table_source(table *t, const char *path);
 /* The candidate whose statement holds a line; table_find gives NULL if there is none yet. */
 struct candidate *table_find(const table *t, const char *path, uint32_t line);
 FL_NONNULL_RESULT struct candidate *table_candidate(table *t, struct source *source, uint32_t line);
+/* The nearest statement of the same function that took part, from `line` on in one direction; or NULL. */
+struct candidate *nearest_taking_part(table *t, const char *file, uint32_t line, int step);
 /* Adds to a candidate's weight, and records why. */
 FL_PRINTF(4, 5) void table_weigh(table *t, struct candidate *candidate, double weight, const char *format, ...);
 /* The same for what only makes a fault likelier there, and is no evidence of this one: it is told last. */

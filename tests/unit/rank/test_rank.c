@@ -156,6 +156,19 @@ static void a_lone_trace_is_enough(void **state)
 	assert_string_equal(suspect_at(f, 11)->function, "label");
 }
 
+static void a_culprit_s_line_that_did_not_run_marks_its_neighbours(void **state)
+{
+	fixture *f = *state;
+	ADD_TEST(f, "t5", FL_TEST_FAILED, 3, 4, 9, 11);
+	f->options.only_test = "t5";
+	fl_clues_add(&f->clues, (struct fl_clue){FL_BY_BISECTION, "shop.py", 7, 1, "changed by abc"});
+	assert_order(f, FL_FUSED, "4=9 7 11 3");
+	assert_string_equal(suspect_at(f, 9)->reasons[0], "next to line 7, changed by abc");
+
+	fl_clues_add(&f->clues, (struct fl_clue){FL_BY_BISECTION, "shop.py", 3, 1, "changed by abc"});
+	assert_order(f, FL_FUSED, "3 7 11 4=9");
+}
+
 static void changed_lines_that_ran_come_first(void **state)
 {
 	fixture *f = *state;
@@ -231,6 +244,10 @@ static void the_assertion_is_picked_out_of_a_failure(FL_UNUSED void **state)
 	assert_span(fl_test_assertion(&(struct fl_test){.failure = java}),
 	            "org.opentest4j.AssertionFailedError: expected: <2>");
 	assert_span(fl_test_assertion(&(struct fl_test){.failure = go}), "a_test.go:9: got 1, want 2");
+	char rust[] = "\nthread 'a::b' (41) panicked at src/a.rs:7:5:\nattempt to divide by zero\nstack backtrace:\n";
+	assert_span(fl_test_assertion(&(struct fl_test){.failure = rust}), "attempt to divide by zero");
+	char diff[] = "case 7 differs\n--- expected\n+++ unexpected\n@@ -1 +1 @@\n-a\n+b\n";
+	assert_span(fl_test_assertion(&(struct fl_test){.failure = diff}), "case 7 differs");
 	assert_span(fl_test_assertion(&(struct fl_test){0}), "");
 }
 
@@ -245,6 +262,7 @@ int main(void)
 		WITH_FIXTURE(two_techniques_make_a_suspect_supported),
 		WITH_FIXTURE(a_test_s_name_points_at_a_function),
 		WITH_FIXTURE(a_lone_trace_is_enough),
+		WITH_FIXTURE(a_culprit_s_line_that_did_not_run_marks_its_neighbours),
 		WITH_FIXTURE(changed_lines_that_ran_come_first),
 		WITH_FIXTURE(removed_code_marks_its_neighbours_but_a_removed_comment_does_not),
 		WITH_FIXTURE(unrelated_failures_are_ranked_apart),
