@@ -83,7 +83,7 @@ static fl_span doctest_failure(fl_span output, const char *id)
 }
 
 /* Doctests are compiled as they run, and cannot be listed and run alone: their verdicts come from the output. */
-static fl_error *gather_doctests(native_reader *reader, const native_runs *runs)
+fl_error *fl_cargo_gather_doctests(native_reader *reader, const native_runs *runs)
 {
 	const fl_pattern *result = FL_PATTERN("^test ((\\S+) - (\\S*) ?\\(line (\\d+)\\))(?: - [a-z ]+)? \\.\\.\\. (\\w+)");
 	fl_session *session = reader->session;
@@ -140,7 +140,7 @@ static fl_error *gather(fl_session *session)
 			FL_TRY(fl_native_split(&reader, run, &split));
 	}
 	if (!session->options->test_command)
-		FL_TRY(gather_doctests(&reader, &runs));
+		FL_TRY(fl_cargo_gather_doctests(&reader, &runs));
 	mark_test_code(session);
 	return NULL;
 }

@@ -63,6 +63,12 @@ FL_MUST_USE fl_error *fl_native_credit(native_reader *reader, const struct nativ
 
 /* native_cases.c: if the run was of a known test framework's program, runs each case alone, and sets *split. */
 FL_MUST_USE fl_error *fl_native_split(native_reader *reader, const struct native_run *run, bool *split);
+/* native_listings.c: each appends the names in a listing. The last reads that of src/probes/native/cases.h. */
+void fl_gtest_read_list(fl_span listing, fl_strings *names);
+void fl_rust_read_list(fl_span listing, fl_strings *names);
+void fl_numbered_read_list(fl_span listing, fl_strings *names);
+/* cargo.c: records the doctests in the session's output, and runs the first few that failed alone. */
+FL_MUST_USE fl_error *fl_cargo_gather_doctests(native_reader *reader, const native_runs *runs);
 /* c.c: puts a stand-in for a compiler on PATH. */
 FL_MUST_USE fl_error *fl_c_stand_in(fl_session *session, const char *compiler);
 /* c_copy.c: moves the session to a copy of the project, in which all will be rebuilt. */

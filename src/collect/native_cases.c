@@ -29,21 +29,6 @@ static bool gtest_keeps(FL_UNUSED const char *previous, const char *argument, bo
 	return !starts(argument, "--gtest_output") && !starts(argument, "--gtest_color");
 }
 
-/* "Suite.", then "  Case" for each, both perhaps with a "# comment". */
-static void gtest_read_list(fl_span listing, fl_strings *names)
-{
-	fl_span suite = FL_SPAN(""), match[3];
-
-	for (fl_span line; fl_span_next_line(&listing, &line);) {
-		if (!fl_pattern_match(FL_PATTERN("^(?:(\\S+\\.)|  (\\S+))(?:  # .*)?$"), line, match, 3))
-			continue;
-		if (match[1].data)
-			suite = match[1];
-		else if (suite.size)
-			fl_strings_take(names, fl_format("%.*s%.*s", FL_SPAN_ARG(suite), FL_SPAN_ARG(match[2])));
-	}
-}
-
 static void gtest_select(const char *name, fl_strings *arguments)
 {
 	fl_strings_take(arguments, fl_format("--gtest_filter=%s", name));
@@ -66,13 +51,6 @@ static bool rust_keeps(const char *previous, const char *argument, bool listing)
 	       !fl_str_equal(previous, "--format");
 }
 
-static void rust_read_list(fl_span listing, fl_strings *names)
-{
-	for (fl_span line; fl_span_next_line(&listing, &line);)
-		if (fl_span_ends(line, ": test"))
-			fl_strings_take(names, fl_span_dup(fl_span_head(line, line.size - strlen(": test"))));
-}
-
 static void rust_select(const char *name, fl_strings *arguments)
 {
 	fl_strings_extend(arguments, FL_ARGV("--exact", name));
@@ -93,13 +71,6 @@ static bool numbered_keeps(FL_UNUSED const char *previous, FL_UNUSED const char 
 	return true;
 }
 
-static void numbered_read_list(fl_span listing, fl_strings *names)
-{
-	for (fl_span line; fl_span_next_line(&listing, &line);)
-		if (fl_span_eat(&line, "faultline case: "))
-			fl_strings_take(names, fl_span_dup(line));
-}
-
 /* The user's own build can only run the whole program again. */
 static char *numbered_describe(const struct native_run *run, const char *name, fl_strings *rerun)
 {
@@ -113,7 +84,7 @@ static const struct harness harnesses[] = {
 		.symbol = "7testing8internal23MakeAndRegisterTestInfo",
 		.list_flag = "--gtest_list_tests",
 		.keeps = gtest_keeps,
-		.read_list = gtest_read_list,
+		.read_list = fl_gtest_read_list,
 		.select = gtest_select,
 		.describe = gtest_describe,
 		.skipped = "[  PASSED  ] 0 tests",
@@ -124,7 +95,7 @@ static const struct harness harnesses[] = {
 		.runner = "cmocka",
 		.symbol = "__wrap__cmocka_run_group_tests",
 		.keeps = numbered_keeps,
-		.read_list = numbered_read_list,
+		.read_list = fl_numbered_read_list,
 		.describe = numbered_describe,
 		.skipped = "[  PASSED  ] 0 test(s)",
 		.failed = {"[  FAILED  ] ", "\n"},
@@ -134,7 +105,7 @@ static const struct harness harnesses[] = {
 		.runner = "Unity",
 		.symbol = "__wrap_UnityDefaultTestRun",
 		.keeps = numbered_keeps,
-		.read_list = numbered_read_list,
+		.read_list = fl_numbered_read_list,
 		.describe = numbered_describe,
 		.skipped = " 0 Failures 1 Ignored",
 		.failed = {":", ":FAIL"},
@@ -145,7 +116,7 @@ static const struct harness harnesses[] = {
 		.symbol = "4test16test_main",
 		.list_flag = "--list",
 		.keeps = rust_keeps,
-		.read_list = rust_read_list,
+		.read_list = fl_rust_read_list,
 		.select = rust_select,
 		.describe = rust_describe,
 		.skipped = " 0 passed; 0 failed; 1 ignored",
