@@ -4,23 +4,8 @@
  */
 #include "../../src/diagnose/native_places.h"
 #include "../../src/diagnose/observe.h"
-#include "faultline/case.h"
+#include "saved.h"
 #include "scratch.h"
-
-static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
-{
-	void *data = NULL;
-	FL_AUTO(fl_error) *error = type->load(&data, NULL, NULL, saved);
-	FL_SCOPED(fl_buf) text = {0};
-	FL_SCOPED(fl_clues) clues = {0};
-	if (error)
-		return;
-	type->headline(data, &text);
-	type->text(data, &text);
-	type->clues(data, &clues);
-	json_decref(type->json(data));
-	type->free(data);
-}
 
 /* The module is given, so that the log cannot name just any file of this machine's. */
 static void read_as_hook_log(fl_observations *observations, const uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
 #include "../../src/history/diff.h"
 #include "../../src/history/graph.h"
 #include "../../src/rank/experiments.h"
-#include "faultline/case.h"
+#include "saved.h"
 
 static void read_as_source(fl_span text)
 {
@@ -37,22 +37,6 @@ static void read_as_commits(fl_span text)
 	for (size_t commit = 0; commit < graph.nodes.count; commit++)
 		if (ancestors[commit] > (double)commit + 1)
 			abort();
-}
-
-static void show_saved(const struct fl_evidence_type *type, const json_t *saved)
-{
-	void *data = NULL;
-	FL_AUTO(fl_error) *error = type->load(&data, NULL, NULL, saved);
-	FL_SCOPED(fl_buf) text = {0};
-	FL_SCOPED(fl_clues) clues = {0};
-	if (error)
-		return;
-	type->headline(data, &text);
-	type->text(data, &text);
-	type->clues(data, &clues);
-	json_decref(type->json(data));
-	json_decref(type->save(data));
-	type->free(data);
 }
 
 /* Each as a saved ranking, a saved bisection, and a record of the mutation server. */
